@@ -7,13 +7,9 @@ import subprocess
 import sys
 
 from benchmarks import jobs
-from benchmarks.harness import COLUMNS, JOBS, measure
+from benchmarks.harness import COLUMNS, JOBS, measure, print_row
 from strucker._ext.simd import INSTRUCTION_SET
 from strucker.engine.config import thread_count
-
-
-def print_row(cells: list[str]) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main(arguments: list[str]) -> int:

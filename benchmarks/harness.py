@@ -71,6 +71,10 @@ def peak_bytes(function: Callable[[], Any]) -> int:
     return max(samples) - samples[0]
 
 
+def print_row(cells: list[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
 def measure(name: str) -> list[str]:
     """One row of the table."""
     contest = JOBS[name]()

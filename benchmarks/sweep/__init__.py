@@ -1,0 +1,1 @@
+"""Every kernel and model, through every interface, from one item to 20,000."""
