@@ -1,5 +1,6 @@
 """What is timed. Each interface takes a name and a number of items, and returns the call."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -83,7 +84,7 @@ def one_against_many(name: str, n: int) -> Call:
 
 def fit(name: str, n: int) -> Call | None:
     model, training = MODELS[name][0], items.make("dna", n)
-    if n == 1 and is_classifier(model):
+    if n == 1:
         return None
     return lambda: clone(model).fit(training.X, _targets(model, training))
 
@@ -91,6 +92,7 @@ def fit(name: str, n: int) -> Call | None:
 def predict(name: str, n: int) -> Call:
     model, X = _fitted(name), items.make(KERNELS[name][0] if name in KERNELS else "dna", n).X
     method = model.predict if hasattr(model, "predict") else model.transform
+    method(X[:1])  # the first query prepares the model for all later ones
     return lambda: method(X)
 
 
@@ -100,6 +102,8 @@ def gram_command(name: str, n: int) -> Call:
     options = {"graphs": [], "molecules": ["--target=y"], "numbers": ["--target=y"]}
     reading = options.get(kind, ["--target=y", f"--alphabet={kind}"])
     path = chosen.write(SCRATCH, chosen.classes)
+    for matrix in SCRATCH.glob("K.npy.partial"):  # from a run that was stopped
+        shutil.rmtree(matrix)
     return _command("gram", path, *reading, f"--kernel={name}", "-o", SCRATCH / "K.npy")
 
 

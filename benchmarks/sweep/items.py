@@ -1,6 +1,7 @@
 """Seeded items of each kind, with targets, in memory and as a file."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ class Items:
         return folder / "items.csv"
 
 
+@cache
 def make(kind: str, n: int, seed: int = 0) -> Items:
     """The target is a simple property of the item, plus as much noise again."""
     rng = np.random.default_rng(seed)
