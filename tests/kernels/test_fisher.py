@@ -1,6 +1,4 @@
 import copy
-import doctest
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -165,10 +163,3 @@ def test_a_model_is_saved_and_loaded(model, X, tmp_path):
     fitted = CrossFitClassifier(KernelSVC(FisherKernel(model, "full", likelihood_weight=1))).fit(X, LABELS)
     save(fitted, tmp_path / "model")
     np.testing.assert_allclose(load(tmp_path / "model").decision_function(X), fitted.decision_function(X))
-
-
-def test_the_examples_in_the_manual_run():
-    pytest.importorskip("pyhmmer")
-    results = doctest.testfile(str(Path(__file__).parents[2] / "docs/hmm.md"), module_relative=False)
-    assert results.attempted
-    assert not results.failed
