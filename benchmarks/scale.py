@@ -23,7 +23,7 @@ from sklearn.model_selection import train_test_split
 import strucker
 from benchmarks import data
 from benchmarks.harness import best_time
-from strucker.data.molecules import atoms_and_bonds
+from strucker.data.molecules import atoms_and_bonds, atoms_of
 from strucker.engine.store import Draft
 
 
@@ -45,8 +45,8 @@ def hiv_molecules() -> tuple[Any, np.ndarray]:
         molecule = Chem.MolFromSmiles(smiles, sanitize=False)
         molecule.UpdatePropertyCache(strict=False)
         Chem.SanitizeMol(molecule, Chem.SANITIZE_ALL ^ Chem.SANITIZE_PROPERTIES)
-        atoms, bonds = atoms_and_bonds(molecule)
-        graph = nx.Graph((i, j, bond) for i, own in enumerate(bonds) for j, bond in own)
+        atoms, degrees, neighbors, bonds = atoms_and_bonds(molecule, atoms_of(molecule))
+        graph = nx.Graph(zip(np.repeat(range(len(atoms)), degrees), neighbors, bonds, strict=True))
         graph.add_nodes_from(enumerate(atoms))
         return graph
 

@@ -1,18 +1,26 @@
 """Molecules as graphs under several labels and as rows of RDKit descriptors, from one parse."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from strucker._extras import require
 from strucker.data.batch import Encoder, ItemError
-from strucker.data.graph_inputs import GraphLists
-from strucker.data.graphs import GraphEncoder
+from strucker.data.graph_attributes import LabelColumn
+from strucker.data.graph_inputs import FlatGraph
+from strucker.data.graphs import GraphBuilder, GraphEncoder, Graphs
 from strucker.data.joint import Joint
-from strucker.data.molecules import as_molecule, is_molecule
-from strucker.data.vectors import VectorEncoder
+from strucker.data.molecules import (
+    as_molecule,
+    atoms_and_bonds,
+    atoms_of,
+    encode_in_parts,
+    is_molecule,
+    rdkit,
+)
+from strucker.data.vectors import VectorEncoder, Vectors
 
 # An atom's "role" has a bit for each of these. Bases and acids are those charged near pH 7.
 _ROLES = {
@@ -35,11 +43,22 @@ _COUNTS = {
         "CalcLabuteASA",
         "CalcHallKierAlpha",
         "CalcKappa1",
-        "CalcKappa2",
     ],
 }
 _GROUP_SIZES = {"basic": 9, "ions": 3, "shape": 10, "charges": 5, "surface": 36}
-_GRAPHS = [GraphEncoder(node, edge) for node in ("label", "element", "role") for edge in ("label", None)]
+# What a hydrogen adds to logP and refractivity, by what holds it (Wildman and Crippen 1999).
+_HYDROGENS = {
+    "C": (0.123, 1.057),
+    "N": (0.2142, 0.9627),
+    "O": (0.1125, 1.112),
+    "acid": (0.298, 1.805),
+    "alcohol": (-0.2677, 1.395),  # and any other element
+}
+_HYDROXYLS = {  # oxygens that count otherwise; the last match decides
+    "acid": "[O;!H0;$(OC=[#6,#7,O,S]),$(O[O,S])]",
+    "N": "[O;!H0;$(O[#7])]",
+    "alcohol": "[O;!H0;!H1,$(O[CX4,c]),$(O[!#6;!#7;!#8;!#16])]",
+}
 
 
 def columns_of(*groups: str) -> list[int]:
@@ -56,13 +75,22 @@ class MoleculeEncoder(Encoder):
         return super().is_item(X) or is_molecule(X)
 
     def encode(self, items: list[Any]) -> Joint:
-        lists, rows = GraphLists(keeps_weights=False), np.empty((len(items), sum(_GROUP_SIZES.values())))
+        return encode_in_parts(self._encode, items)
+
+    def _encode(self, items: list[Any]) -> Joint:
+        builder, rows = GraphBuilder(GraphEncoder()), np.empty((len(items), sum(_GROUP_SIZES.values())))
+        elements, role_codes = LabelColumn("node", "element", builder.codes), []
         for index, item in enumerate(items):
             molecule = _parse(index, item)
-            roles = _roles(molecule)
-            lists.add_molecule(molecule, role=(2 ** np.arange(len(roles)) @ roles).tolist())
-            rows[index] = _descriptors(molecule, dict(zip(_ROLES, roles.sum(axis=1), strict=True)))
-        return Joint(self, (*(encoder.encode_lists(lists) for encoder in _GRAPHS), VectorEncoder()(rows)))
+            atoms = atoms_of(molecule)
+            graph = FlatGraph(*atoms_and_bonds(molecule, atoms))
+            roles, n_with_role = _roles(molecule)
+            builder.add(graph)
+            elements.add(graph.nodes)
+            role_codes += map(builder.codes.__getitem__, roles)
+            rows[index] = _descriptors(molecule, atoms, graph, n_with_role)
+        graphs = _relabelled(builder.batch(), element=elements.values(), role=np.array(role_codes, np.uint64))
+        return Joint(self, (*graphs, Vectors(VectorEncoder(), rows)))
 
 
 def _parse(index: int, item: Any) -> Any:
@@ -74,36 +102,76 @@ def _parse(index: int, item: Any) -> Any:
         raise ItemError(index, str(error)) from None
 
 
+def _relabelled(X: Graphs, **node_labels: np.ndarray) -> list[Graphs]:
+    """The graphs under their own labels and each of these, with and without the bond types."""
+    edge_labels = {"label": X.edge_labels, None: np.zeros_like(X.edge_labels)}
+    return [
+        replace(X, encoder=GraphEncoder(node, edge), node_labels=nodes, edge_labels=edges)
+        for node, nodes in {"label": X.node_labels, **node_labels}.items()
+        for edge, edges in edge_labels.items()
+    ]
+
+
+def _matches(molecule: Any, smarts: str) -> list[int]:
+    """The atoms that match a pattern of one atom."""
+    found = molecule.GetSubstructMatches(_pattern(smarts), uniquify=False, maxMatches=molecule.GetNumAtoms())
+    return [atom for (atom,) in found]
+
+
 @cache
-def _patterns() -> list[Any]:
-    return list(map(require("rdkit.Chem", extra="chem").MolFromSmarts, _ROLES.values()))
+def _pattern(smarts: str) -> Any:
+    return rdkit().MolFromSmarts(smarts)
 
 
-def _roles(molecule: Any) -> np.ndarray:
-    """For each role, which atoms have it."""
-    roles = np.zeros((len(_ROLES), molecule.GetNumAtoms()), bool)
-    for row, pattern in zip(roles, _patterns(), strict=True):
-        row[[atom for (atom,) in molecule.GetSubstructMatches(pattern, maxMatches=len(row))]] = True
-    return roles
+def _roles(molecule: Any) -> tuple[list[int], dict[str, int]]:
+    """Each atom's role, and how many atoms have each part of one."""
+    roles, counts = [0] * molecule.GetNumAtoms(), {}
+    for bit, (name, smarts) in enumerate(_ROLES.items()):
+        counts[name] = len(atoms := _matches(molecule, smarts))
+        for atom in atoms:
+            roles[atom] |= 1 << bit
+    return roles, counts
 
 
-def _descriptors(molecule: Any, n_atoms: dict[str, int]) -> list[float]:
-    rdkit = require("rdkit.Chem.rdMolDescriptors", extra="chem")
-    basic, shape = ([getattr(rdkit, name)(molecule) for name in names] for names in _COUNTS.values())
-    basic += [*rdkit.CalcCrippenDescriptors(molecule), n_atoms["donor"], n_atoms["acceptor"]]
+def _descriptors(molecule: Any, atoms: list[Any], graph: FlatGraph, n_atoms: dict[str, int]) -> list[float]:
+    calculate, labels = rdkit("Chem.rdMolDescriptors"), [node["label"] for node in graph.nodes]
+    basic, shape = ([getattr(calculate, name)(molecule) for name in names] for names in _COUNTS.values())
+    basic += [*_crippen(molecule, labels), n_atoms["donor"], n_atoms["acceptor"]]
     ions = [n_atoms["base"], n_atoms["acid"], n_atoms["halogen"]]
-    surface = [*rdkit.SlogP_VSA_(molecule), *rdkit.SMR_VSA_(molecule), *rdkit.PEOE_VSA_(molecule)]
-    return [*basic, *ions, *shape, *_charges(molecule), *surface]
+    shape.append(_kappa2(molecule, graph.degrees))
+    surface = [*calculate.SlogP_VSA_(molecule), *calculate.SMR_VSA_(molecule), *calculate.PEOE_VSA_(molecule)]
+    return [*basic, *ions, *shape, *_charges(molecule, atoms, labels), *surface]
 
 
-def _charges(molecule: Any) -> list[float]:
+def _crippen(molecule: Any, labels: list[tuple]) -> tuple[float, float]:
+    """logP and refractivity. To add the hydrogens, RDKit would repeat its slowest step on a larger copy."""
+    logp, refractivity = rdkit("Chem.rdMolDescriptors").CalcCrippenDescriptors(molecule, includeHs=False)
+    holders = {atom: element for atom, (element, _, hydrogens, *_) in enumerate(labels) if hydrogens}
+    if "O" in holders.values():
+        holders |= {atom: kind for kind, smarts in _HYDROXYLS.items() for atom in _matches(molecule, smarts)}
+    for atom, holder in holders.items():
+        own_logp, own_refractivity = _HYDROGENS.get(holder, _HYDROGENS["alcohol"])
+        logp += labels[atom][2] * own_logp
+        refractivity += labels[atom][2] * own_refractivity
+    return logp, refractivity
+
+
+def _kappa2(molecule: Any, degrees: np.ndarray) -> float:
+    """Kier's second shape index. RDKit would list all paths of two bonds, only to count them."""
+    alpha = rdkit("Chem.rdMolDescriptors").CalcHallKierAlpha(molecule)
+    size, paths = molecule.GetNumHeavyAtoms() + alpha, int(degrees @ (degrees - 1)) // 2 + alpha
+    return (size - 1) * (size - 2) ** 2 / paths**2 if paths else 0
+
+
+def _charges(molecule: Any, atoms: list[Any], labels: list[tuple]) -> list[float]:
     """The extremes and the spread of the Gasteiger charges, on heavy atoms and on their hydrogens."""
-    require("rdkit.Chem.rdPartialCharges", extra="chem").ComputeGasteigerCharges(molecule)
-    atoms = list(map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms())))
+    rdkit("Chem.rdPartialCharges").ComputeGasteigerCharges(molecule)
     heavy = [atom.GetDoubleProp("_GasteigerCharge") for atom in atoms]
-    light = [atom.GetDoubleProp("_GasteigerHCharge") / (atom.GetTotalNumHs() or 1) for atom in atoms]
+    light = [
+        atom.GetDoubleProp("_GasteigerHCharge") / hydrogens
+        for atom, (_, _, hydrogens, *_) in zip(atoms, labels, strict=True)
+        if hydrogens
+    ]
     # An element without Gasteiger parameters makes its neighbours' charges NaN or infinite.
-    charges = np.array([heavy, light])
-    charges[~np.isfinite(charges)] = 0
-    own = charges[0]
-    return [own.min(initial=0), *charges.max(axis=1, initial=0), np.abs(own).sum(), own @ own]
+    heavy, light = ([0.0, *filter(math.isfinite, charges)] for charges in (heavy, light))
+    return [min(heavy), max(heavy), max(light), sum(map(abs, heavy)), math.hypot(*heavy) ** 2]

@@ -1,87 +1,103 @@
-"""Labels, weights and vectors, read from the attributes of nodes or edges."""
+"""Labels, weights and vectors, read from the attributes of nodes or edges, one graph at a time."""
 
 from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 import numpy as np
 
-from strucker._ext.networkx_walk import OTHERWISE_LABELLED, UNLABELLED, code_labels
-from strucker.data.batch import ItemError
+from strucker._ext.networkx_walk import append_codes
 from strucker.data.labels import LabelCodes, spell
-from strucker.data.molecules import Attributes
-from strucker.data.ragged import lengths_of, row_of, row_sums
+
+Attributes = dict[Any, Any]
+# A dictionary for each node or edge. The edges of a matrix have only a "weight", and come as those weights.
+Records = list[Attributes] | np.ndarray
 
 
-@dataclass(frozen=True)
-class AttributeTable:
-    """The attribute dictionaries of all nodes or of all edges, with the offsets of the graphs."""
+@dataclass
+class LabelColumn:
+    """The codes of the attribute `name`, with 0 throughout a graph that has only `ignored` attributes."""
 
     kind: str
-    records: list[Attributes]
-    offsets: np.ndarray
+    name: Hashable
+    codes: LabelCodes
+    ignored: frozenset[Hashable] = frozenset()
+    _bytes: bytearray = field(default_factory=bytearray)
 
-    def labels(self, name: Hashable, ignored: frozenset[Hashable], codes: LabelCodes) -> np.ndarray:
-        labels = np.zeros(len(self.records), np.uint64)
-        if name is None:
-            return labels
-        if (position := code_labels(self.records, name, ignored, codes, labels)) >= 0:
-            label = self._value(position, name)
-            try:
-                spell(label)
-            except (TypeError, ValueError) as error:
-                self._fail(position, f"one of its {self.kind}s has the label {label!r}; {error}")
-        if labels.any() and labels.min() <= OTHERWISE_LABELLED:
-            has_attributes = np.repeat(row_sums(labels != UNLABELLED, self.offsets), lengths_of(self.offsets))
-            for position in np.flatnonzero((labels <= OTHERWISE_LABELLED) & (has_attributes > 0))[:1]:
-                self._lacks(position, name, f"{self.kind}_label")
-        return labels
+    def add(self, records: Records) -> None:
+        if self.name is not None and isinstance(records, list):
+            self._add_dictionaries(records)
+        elif self.name == "weight":
+            weights, positions = np.unique(np.asarray(records), return_inverse=True)
+            codes = np.array([self.codes[weight] for weight in weights.tolist()], np.uint64)
+            self._bytes += codes[positions].data
+        else:
+            self._bytes += bytes(8 * len(records))
 
-    def weights(self, name: Hashable) -> np.ndarray:
-        if name is None or not self.records:
-            return np.ones(len(self.records))
-        weights = self._numbers(name, "edge_weight")
-        if weights.shape[1] != 1:
-            self._fail(0, f"each edge's {name!r} must be one number.")
-        return weights[:, 0]
+    def values(self) -> np.ndarray:
+        return np.frombuffer(self._bytes, np.uint64)
 
-    def vectors(self, name: Hashable) -> np.ndarray:
-        if name is None or not self.records:
-            return np.empty((len(self.records), 0))
-        return self._numbers(name, "node_attributes")
+    def _add_dictionaries(self, records: list[Attributes]) -> None:
+        try:
+            is_complete = append_codes(records, self.name, self.ignored, self.codes, self._bytes)
+        except (TypeError, ValueError):
+            for label in (record.get(self.name) for record in records):
+                try:
+                    spell(label)
+                except (TypeError, ValueError) as error:
+                    raise ValueError(f"one of its {self.kind}s has the label {label!r}; {error}") from None
+            raise
+        if not is_complete:
+            _report_missing(records, self.kind, self.name, f"{self.kind}_label")
 
-    def _numbers(self, name: Hashable, parameter: str) -> np.ndarray:
-        values = [self._value(position, name) for position in range(len(self.records))]
-        with suppress(TypeError, ValueError):
-            numbers = np.array(values, np.float64).reshape(len(values), -1)
-            if np.isfinite(numbers).all():
-                return numbers
-        # Only now go one by one, to name the culprit.
-        for position, value in enumerate(values):
-            if value is None:
-                self._lacks(position, name, parameter)
-            with suppress(TypeError, ValueError):
-                if np.shape(value) == np.shape(values[0]) and np.isfinite(np.array(value, np.float64)).all():
-                    continue
-            break
-        self._fail(
-            position, f"{name!r} must hold finite numbers, as many on each {self.kind}, not {value!r}."
-        )
 
-    def _value(self, position: int, name: Any) -> Any:
-        return self.records[position].get(name)
+@dataclass
+class NumberColumn:
+    """Equally long rows of finite numbers from the attribute `name`, which `parameter` chose."""
 
-    def _lacks(self, position: int, name: Hashable, parameter: str) -> NoReturn:
-        graph = row_of(self.offsets, position)
-        records = self.records[self.offsets[graph] : self.offsets[graph + 1]]
-        missing = sum(name not in record for record in records)
-        present = ", ".join(sorted({repr(key) for record in records for key in record})) or "none"
-        self._fail(
-            position,
-            f"{missing} of its {self.kind}s lack the attribute {name!r} (attributes present: {present}). "
-            f"Set {parameter} to one that every {self.kind} has, or pass {parameter}=None.",
-        )
+    kind: str
+    name: Hashable
+    parameter: str
+    width: int | None = None  # by default, that of the first row
+    _parts: list[np.ndarray] = field(default_factory=list)
 
-    def _fail(self, position: int, problem: str) -> NoReturn:
-        raise ItemError(row_of(self.offsets, position), problem) from None
+    def add(self, records: Records) -> None:
+        if self.name is None or not len(records):
+            return
+        if isinstance(records, list):
+            self._parts.append(self._rows(records))
+        elif self.name == "weight":
+            self._parts.append(records[:, None])
+        else:
+            _report_missing([{"weight": None}] * len(records), self.kind, self.name, self.parameter)
+
+    def values(self) -> np.ndarray | None:
+        return np.concatenate(self._parts, dtype=np.float64) if self._parts else None
+
+    def _rows(self, records: list[Attributes]) -> np.ndarray:
+        values = [record.get(self.name) for record in records]
+        if (rows := self._checked(values)) is not None:
+            return rows
+        if any(value is None for value in values):
+            _report_missing(records, self.kind, self.name, self.parameter)
+        culprit = next((value for value in values if self._checked([values[0], value]) is None), values[0])
+        rule = "be one finite number" if self.kind == "edge" else "hold finite numbers, as many on each node"
+        raise ValueError(f"each {self.kind}'s {self.name!r} must {rule}, not {culprit!r}.")
+
+    def _checked(self, values: list[Any]) -> np.ndarray | None:
+        with suppress(TypeError, ValueError, OverflowError):
+            rows = np.array(values, np.float64).reshape(len(values), -1)
+            if self.width in (None, rows.shape[1]) and np.isfinite(rows).all():
+                self.width = rows.shape[1]
+                return rows
+        return None
+
+
+def _report_missing(records: list[Attributes], kind: str, name: Hashable, parameter: str) -> NoReturn:
+    missing = sum(record.get(name) is None for record in records)
+    present = ", ".join(sorted({repr(key) for record in records for key in record})) or "none"
+    raise ValueError(
+        f"{missing} of its {kind}s lack the attribute {name!r} (attributes present: {present}). "
+        f"Set {parameter} to one that every {kind} has, or pass {parameter}=None."
+    )

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 
-from strucker.data.batch import Batch, Encoder
-from strucker.data.graph_attributes import AttributeTable
-from strucker.data.graph_inputs import GraphLists, is_networkx
+from strucker.data.batch import Batch, Encoder, ItemError
+from strucker.data.graph_attributes import LabelColumn, NumberColumn
+from strucker.data.graph_inputs import FlatGraph, flat_graph, is_networkx
 from strucker.data.labels import LabelCodes, Vocabulary
-from strucker.data.molecules import is_molecule
+from strucker.data.molecules import encode_in_parts, is_molecule
 from strucker.data.ragged import are_offsets, is_array, join_offsets, lengths_of, offsets_of, take_rows
 
 _NODE_ARRAYS = {"degrees": np.int32, "node_labels": np.uint64, "attributes": np.float64}
@@ -51,6 +51,10 @@ class Graphs(Batch):
     def neighbor_offsets(self) -> np.ndarray:
         """Where each node's edges start."""
         return offsets_of(self.degrees)
+
+    def targets(self) -> np.ndarray:
+        """The node that each edge leads to, numbered through the whole batch."""
+        return self.neighbors + np.repeat(self.node_offsets[:-1], self.n_edges)
 
     def take(self, rows: slice | np.ndarray) -> Self:
         node_offsets, nodes = take_rows(self.node_offsets, rows)
@@ -116,26 +120,56 @@ class GraphEncoder(Encoder):
         return isinstance(X, str | bytes) or is_networkx(X) or is_molecule(X) or scipy.sparse.issparse(X)
 
     def encode(self, items: list[Any]) -> Graphs:
-        lists = GraphLists(keeps_weights="weight" in (self.edge_label, self.edge_weight))
-        for item in items:
-            lists.add(item)
-        return self.encode_lists(lists)
+        are_molecules = all(isinstance(item, str) or is_molecule(item) for item in items)
+        return encode_in_parts(self._encode, items) if are_molecules else self._encode(items)
 
-    def encode_lists(self, lists: GraphLists) -> Graphs:
-        nodes = AttributeTable("node", lists.node_data, np.array(lists.node_offsets, np.int64))
-        edges = AttributeTable("edge", lists.edge_data, np.array(lists.edge_offsets, np.int64))
-        ignored = NEVER_LABELS | {self.edge_weight, self.node_attributes}
-        codes = LabelCodes()
+    def _encode(self, items: list[Any]) -> Graphs:
+        builder = GraphBuilder(self)
+        for index, item in enumerate(items):
+            try:
+                builder.add(flat_graph(item))
+            except (TypeError, ValueError, RuntimeError) as error:
+                raise ItemError(index, str(error)) from None
+        return builder.batch()
+
+
+class GraphBuilder:
+    """Reads each graph's attributes as it is added, while its dictionaries are still in the cache."""
+
+    def __init__(self, encoder: GraphEncoder) -> None:
+        self.codes = LabelCodes()
+        ignored = NEVER_LABELS | {encoder.edge_weight, encoder.node_attributes}
+        self._encoder = encoder
+        self._node_labels = LabelColumn("node", encoder.node_label, self.codes, ignored)
+        self._edge_labels = LabelColumn("edge", encoder.edge_label, self.codes, ignored)
+        self._attributes = NumberColumn("node", encoder.node_attributes, "node_attributes")
+        self._weights = NumberColumn("edge", encoder.edge_weight, "edge_weight", width=1)
+        self._degrees, self._neighbors = bytearray(), bytearray()
+        self._sizes: list[tuple[int, int, bool]] = []
+
+    def add(self, graph: FlatGraph) -> None:
+        nodes, degrees, neighbors, edges, is_directed = graph
+        self._node_labels.add(nodes)
+        self._attributes.add(nodes)
+        self._edge_labels.add(edges)
+        self._weights.add(edges)
+        self._degrees.extend(degrees)
+        self._neighbors.extend(neighbors)
+        self._sizes.append((len(nodes), len(edges), is_directed))
+
+    def batch(self) -> Graphs:
+        n_nodes, n_edges, directed = np.array(self._sizes, np.int64).reshape(-1, 3).T
+        attributes, weights = self._attributes.values(), self._weights.values()
         return Graphs(
-            self,
-            directed=np.array(lists.directed, bool),
-            node_offsets=nodes.offsets,
-            edge_offsets=edges.offsets,
-            degrees=np.fromiter(lists.degrees, np.int32, len(lists.degrees)),
-            node_labels=nodes.labels(self.node_label, ignored, codes),
-            attributes=nodes.vectors(self.node_attributes),
-            neighbors=np.fromiter(lists.neighbors, np.int32, len(lists.neighbors)),
-            edge_labels=edges.labels(self.edge_label, ignored, codes),
-            weights=edges.weights(self.edge_weight),
-            vocabulary=codes.vocabulary(),
+            self._encoder,
+            directed=directed.astype(bool),
+            node_offsets=offsets_of(n_nodes),
+            edge_offsets=offsets_of(n_edges),
+            degrees=np.frombuffer(self._degrees, np.int32),
+            node_labels=self._node_labels.values(),
+            attributes=np.empty((n_nodes.sum(), 0)) if attributes is None else attributes,
+            neighbors=np.frombuffer(self._neighbors, np.int32),
+            edge_labels=self._edge_labels.values(),
+            weights=np.ones(n_edges.sum()) if weights is None else weights[:, 0],
+            vocabulary=self.codes.vocabulary(),
         )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from strucker._extras import require
-from strucker.data.molecules import as_molecule
+from strucker.data.molecules import as_molecule, rdkit
 from strucker.plot.style import COLORS, axes, color_bar, matplotlib, one_each, plain, signed_scale
 
 MAX_LETTERS = 1000  # in one logo
@@ -71,7 +71,8 @@ def mutations(effects: Any, *, ax: Any = None) -> Any:
 
 def molecule(item: Any, contributions: Any, *, ax: Any = None) -> Any:
     """A SMILES string or RDKit molecule. Red atoms raise the value, and blue ones lower it."""
-    drawing, structure = require("rdkit.Chem.Draw.rdMolDraw2D", extra="chem"), as_molecule(item)
+    drawing, structure = rdkit("Chem.Draw.rdMolDraw2D"), as_molecule(item)
+    rdkit().AssignStereochemistry(structure)
     structure.RemoveAllConformers()  # a flattened 3-D shape is hard to read
     values = one_each("contributions", _values(contributions), structure.GetNumAtoms(), "heavy atoms")
     scale = signed_scale(values)

@@ -1,12 +1,14 @@
 import tracemalloc
 from dataclasses import replace
 
+import joblib
 import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse
 
 from strucker import WeisfeilerLehmanKernel
+from strucker.data import molecules
 from strucker.data.graphs import GraphEncoder
 
 encode = GraphEncoder()
@@ -47,6 +49,29 @@ def test_a_molecule_is_the_same_however_it_is_written():
     assert_all_alike([*smiles, phenol, kekule, Chem.AddHs(phenol), from_block])
     assert "('O', 1, 1, 0, 0, 0)" in encode(smiles).vocabulary.spellings
     assert WeisfeilerLehmanKernel(0, node_label="element", normalize=None)(["CCO"], ["C=C"]) == 4
+
+
+@pytest.mark.parametrize(
+    "smiles", ["N#CC(=O)c1ccco1", "N->[Pt]<-N", "CC~C", "[Mo]$[Mo]", "C=C" * 300, "[Na+]"]
+)
+def test_bonds_are_those_of_rdkit(smiles):
+    molecule = pytest.importorskip("rdkit.Chem").MolFromSmiles(smiles)
+    graph = nx.Graph()
+    graph.add_nodes_from((atom.GetIdx(), {"element": atom.GetSymbol()}) for atom in molecule.GetAtoms())
+    for bond in molecule.GetBonds():
+        graph.add_edge(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), label=str(bond.GetBondType()))
+    assert_all_alike([smiles, graph], node_label="element")
+
+
+def test_molecules_can_be_shared_among_workers(monkeypatch):
+    pytest.importorskip("rdkit")
+    monkeypatch.setattr(molecules, "_PART_SIZE", 2)
+    smiles, kernel = ["CCO", "C", "c1ccccc1", "N", "CC=O"], WeisfeilerLehmanKernel()
+    with joblib.parallel_config("threading", n_jobs=2):
+        batch = encode(smiles)
+        with pytest.raises(ValueError, match="item 5: 'CC O'"):
+            encode([*smiles, "CC O", "C C"])
+    np.testing.assert_array_equal(kernel(batch), kernel(smiles))
 
 
 @pytest.mark.parametrize("smiles", ["C1CC", "CC O", "CCé", "N(C)(C)(C)(C)C"])
@@ -125,5 +150,5 @@ def test_weights_that_nobody_reads_take_no_dictionaries():
     encode([matrix])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 100 * matrix.size
+    assert peak < 50 * matrix.size
     assert len(set(GraphEncoder(edge_label="weight")([matrix[:3, :3]]).edge_labels)) == 9

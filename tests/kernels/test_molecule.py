@@ -4,6 +4,7 @@ import pytest
 from sklearn.base import clone
 
 from strucker import GPRegressor, MoleculeKernel, check_kernel
+from strucker.data.descriptors import columns_of
 from strucker.datasets import load_freesolv
 
 Chem = pytest.importorskip("rdkit.Chem")
@@ -29,9 +30,21 @@ def test_every_spelling_of_a_molecule_is_the_same():
     assert not aspirin.GetAtomWithIdx(0).HasProp("_GasteigerCharge")
 
 
+def test_descriptors_that_are_computed_here_equal_those_of_rdkit():
+    from rdkit.Chem.rdMolDescriptors import CalcCrippenDescriptors, CalcKappa2
+
+    hydrogens = ["O", "[OH3+]", "[OH-]", "OO", "NO", "On1cccc1", "C=CO", "OB(O)O", "OS(=O)(=O)O", "C=[OH+]"]
+    smiles = [*USUAL, *ODD[2:], *hydrogens, "[SiH4]", "c1cc[nH]c1", "C1CC1", *load_freesolv().X[::9]]
+    expected = [[*CalcCrippenDescriptors(m), CalcKappa2(m)] for m in map(Chem.MolFromSmiles, smiles)]
+    rows = MoleculeKernel().encode(smiles).parts[-1].values
+    np.testing.assert_allclose(rows[:, [5, 6, columns_of("shape")[-1]]], expected, atol=1e-12)
+
+
 def test_each_smiles_is_parsed_once(monkeypatch):
     parsed, parse = [], Chem.MolFromSmiles
-    monkeypatch.setattr(Chem, "MolFromSmiles", lambda smiles: parsed.append(smiles) or parse(smiles))
+    monkeypatch.setattr(
+        Chem, "MolFromSmiles", lambda smiles, **how: parsed.append(smiles) or parse(smiles, **how)
+    )
     GPRegressor(MoleculeKernel()).fit(USUAL, range(6)).predict(["CCN"], return_std=True)
     assert parsed == [*USUAL, "CCN"]
 

@@ -19,15 +19,10 @@ def owners(sizes: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(sizes)), sizes)
 
 
-def edge_targets(X: Graphs) -> np.ndarray:
-    """The node that each edge leads to, numbered through the whole batch."""
-    return X.neighbors + np.repeat(X.node_offsets[:-1], X.n_edges)
-
-
 def adjacency(X: Graphs, weights: np.ndarray) -> scipy.sparse.csr_array:
     """Parallel edges stay separate entries, which SciPy adds."""
     shape = len(X.degrees), len(X.degrees)
-    return scipy.sparse.csr_array((weights, edge_targets(X), X.neighbor_offsets), shape, copy=True)
+    return scipy.sparse.csr_array((weights, X.targets(), X.neighbor_offsets), shape, copy=True)
 
 
 def components(matrix: scipy.sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:

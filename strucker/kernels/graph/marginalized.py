@@ -11,7 +11,7 @@ from strucker.data.ragged import row_sums
 from strucker.engine.memory import check_matrix
 from strucker.engine.threads import map_chunks
 from strucker.kernels.base import Bounds
-from strucker.kernels.graph.adjacency import edge_targets, owners, refuse_negative_weights
+from strucker.kernels.graph.adjacency import owners, refuse_negative_weights
 from strucker.kernels.graph.product_graph import Rules
 from strucker.kernels.graph.walk_kernel import WalkKernel
 from strucker.kernels.graph.walks import ENDLESS, Series, Walks
@@ -95,7 +95,7 @@ class MarginalizedKernel(WalkKernel):
         roots, is_uneven = _symmetrizers(X, totals)
         # A dead end's certain stop would dominate the residual, and hide the error of the long walks.
         roots[totals == 0] = self.stop_probability
-        weights = steps * np.repeat(roots, X.degrees) / roots[edge_targets(X)]
+        weights = steps * np.repeat(roots, X.degrees) / roots[X.targets()]
         starts = 1 / (roots * np.repeat(X.n_nodes, X.n_nodes))
         stops = np.where(totals > 0, self.stop_probability, 1) * roots
         return Walks(replace(X, directed=X.directed | is_uneven), weights, starts, stops)

@@ -9,7 +9,7 @@ from strucker._ext.walks import edge_keys
 from strucker.data.ragged import lengths_of, row_sums
 from strucker.engine.config import thread_count
 from strucker.engine.memory import check_memory
-from strucker.kernels.graph.adjacency import edge_targets, owners
+from strucker.kernels.graph.adjacency import owners
 from strucker.kernels.graph.walks import Series, Walks, product_seconds
 
 _WILD = np.uint64(1)  # no label has this code
@@ -43,13 +43,13 @@ class ProductLayout:
             _records(self._keys[order[firsts[:-1]]], firsts),
             _records(*(field[order] for field in (X.node_labels, walks.starts, walks.stops, can_move))),
         )
-        self.arrays = self._with_edges(owners(X.degrees), edge_targets(X))
+        self.arrays = self._with_edges(owners(X.degrees), X.targets())
         self._n_pairs = row_sums(lengths_of(firsts) * (lengths_of(firsts) + 4.0), self._first_groups)
         self._check_memory()
 
     def reversed_arrays(self) -> tuple:
         X = self._graphs
-        return self._with_edges(edge_targets(X), owners(X.degrees)) if X.directed.any() else self.arrays
+        return self._with_edges(X.targets(), owners(X.degrees)) if X.directed.any() else self.arrays
 
     def costs(self) -> np.ndarray:
         """For each graph a number, such that a pair takes roughly the product of its two in seconds."""

@@ -10,7 +10,7 @@ from strucker.data.graphs import Graphs
 from strucker.data.ragged import lengths_of, offsets_of
 from strucker.engine.counts import Counts
 from strucker.engine.memory import fits
-from strucker.kernels.graph.adjacency import edge_targets, owners
+from strucker.kernels.graph.adjacency import owners
 
 ENDLESS = -1
 _MOST_LENGTHS = 2**22
@@ -73,7 +73,7 @@ def count_sequences(walks: Walks, series: Series, n_partners: int, share: float)
     growth = X.degrees.max(initial=0) * np.abs(walks.weights).max(initial=0) * series["decay"] ** 0.5
     if series["max_length"] * np.log2(max(growth, 1)) > 190:
         return None  # these counts are not rescaled
-    targets, prefixes = edge_targets(X), np.empty(len(X.neighbors), np.uint64)
+    targets, prefixes = X.targets(), np.empty(len(X.neighbors), np.uint64)
     edge_keys(np.repeat(X.node_labels, X.degrees), X.edge_labels, X.node_labels[targets], prefixes)
     by_node = Counts(np.arange(len(X.degrees) + 1), X.node_labels | np.uint64(1), walks.stops)
     # The floor lets a lone query be counted, since it may meet many more graphs than its batch has.

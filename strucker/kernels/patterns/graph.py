@@ -6,7 +6,7 @@ from strucker.data.graphs import Graphs
 from strucker.data.ragged import offsets_of, row_sums
 from strucker.engine.memory import check_memory
 from strucker.kernels.patterns.base import Occurrences, Patterns
-from strucker.kernels.patterns.notation import Notation, targets_of
+from strucker.kernels.patterns.notation import Notation
 
 
 class GraphPatterns(Patterns):
@@ -27,7 +27,7 @@ class Neighborhoods(GraphPatterns):
 
     def spread(self, X: Graphs, values: np.ndarray) -> np.ndarray:
         """A colour's value goes in equal parts to the colours it was made of, down to the labels."""
-        rounds, targets = values.reshape(-1, self.kernel.n_iter + 1).T, targets_of(X)
+        rounds, targets = values.reshape(-1, self.kernel.n_iter + 1).T, X.targets()
         carried = rounds[-1]
         for earlier in rounds[-2::-1]:
             parts = carried / (X.degrees + 1)

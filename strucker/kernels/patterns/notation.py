@@ -2,17 +2,10 @@
 
 import re
 
-import numpy as np
-
 from strucker.data.graphs import Graphs
 
 _ATOM = re.compile(r"\('([A-Z][a-z]?)', \d+, (\d+), (-?\d+), ([01]), ([01])\)")
 _BONDS = {"'SINGLE'": "", "'AROMATIC'": "", "'DOUBLE'": "=", "'TRIPLE'": "#"}
-
-
-def targets_of(X: Graphs) -> np.ndarray:
-    """The end of each edge, numbered through the whole batch."""
-    return X.neighbors + np.repeat(X.node_offsets[:-1], X.n_edges)
 
 
 class Notation:
@@ -22,7 +15,7 @@ class Notation:
         edges = {code: _BONDS.get(text, f"{_unquoted(text)}:") for code, text in spellings.items()}
         self._nodes = [nodes.get(code, "*") for code in X.node_labels.tolist()]
         self._edges = [edges.get(code, "") for code in X.edge_labels.tolist()]
-        self._offsets, self._targets = X.neighbor_offsets.tolist(), targets_of(X).tolist()
+        self._offsets, self._targets = X.neighbor_offsets.tolist(), X.targets().tolist()
 
     def node(self, node: int) -> str:
         return self._nodes[node]
