@@ -1,13 +1,14 @@
 """Sphinx's settings. `make docs` builds the manual, and needs no network."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
 
+DOCS = Path(__file__).parent
+
 project = "strucker"
-release = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"][
-    "version"
-]
+release = tomllib.loads((DOCS.parent / "pyproject.toml").read_text("utf-8"))["project"]["version"]
 
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
@@ -27,17 +28,22 @@ html_show_copyright = html_copy_source = False
 
 # Files outside this folder, and the pages that include them.
 INCLUDED = {
-    "CHANGELOG.md": "/project/changelog.md",
-    "CONTRIBUTING.md": "/project/contributing.md",
-    "datasets/README.md": "/project/data.md",
+    "../CHANGELOG.md": "project/changelog.md",
+    "../CONTRIBUTING.md": "project/contributing.md",
+    "../datasets/README.md": "project/data.md",
 }
 
 
-def relink(app, docname, source):
-    """Pages link to those files by their place in the repository, so that the links work there too."""
-    for path, page in INCLUDED.items():
-        source[0] = re.sub(rf"\]\((\.\./)+{path}", f"]({page}", source[0])
+def relink(path, source):
+    """Links are written to work in a repository browser. Point them at the pages that Sphinx knows."""
+
+    def point(link):
+        target = os.path.relpath((DOCS / path).parent / link[1], DOCS)
+        return f"](/{INCLUDED.get(target, target)}"
+
+    source[0] = re.sub(r"\]\(([\w./-]+\.\w+)(?=[#)])", point, source[0])
 
 
 def setup(app):
-    app.connect("source-read", relink)
+    app.connect("source-read", lambda app, page, source: relink(page, source))
+    app.connect("include-read", lambda app, path, page, source: relink(path, source))
