@@ -158,12 +158,13 @@ class NotAListError(TypeError, ValueError):
 
 
 class ItemError(TypeError, ValueError):
-    """An item cannot be used. `index` is its position in the list, from 0."""
+    """An item cannot be used. `index` is its position from 0, and `side` names its list if there are two."""
 
-    def __init__(self, index: int, problem: str) -> None:
-        super().__init__(index, problem)
+    def __init__(self, index: int, problem: str, side: str = "") -> None:
+        super().__init__(index, problem, side)
         self.index = index
         self.problem = problem
+        self.side = side
 
     def __str__(self) -> str:
-        return f"Cannot use item {self.index}: {self.problem}"
+        return f"Cannot use item {self.index}{self.side and f' of {self.side}'}: {self.problem}"

@@ -1,5 +1,7 @@
 """Refusing at once what cannot fit, instead of swapping or being killed later."""
 
+import resource
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,15 +19,32 @@ INDUCING = (
 )
 
 _ALWAYS_FITS = 2**26
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# For control groups of version 2 and 1: the file with the limit, and the statistic that cannot be reclaimed.
+_GROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
 
 def available_bytes() -> int:
-    available = psutil.virtual_memory().available
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # no such control group, or its limit reads "max"
-            available = min(available, int(Path(path).read_text()) - psutil.Process().memory_info().rss)
-    return available
+    """The least that the machine, the container or batch job, and `ulimit -v` leave."""
+    room = [psutil.virtual_memory().available, *_room_in_groups()]
+    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if cap != resource.RLIM_INFINITY:
+        room.append(cap - psutil.Process().memory_info().vms)
+    return max(min(room), 0)
+
+
+def _room_in_groups() -> Iterator[int]:
+    """A container sees its limit at the root. Slurm and systemd set theirs on a group above the process."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controller, own = line.split(":", 2)
+        if controller in _GROUP_FILES:
+            limit_file, statistic = _GROUP_FILES[controller]
+            group = Path(own.lstrip("/"))
+            for folder in (_GROUPS / controller / name for name in (group, *group.parents)):
+                with suppress(OSError, ValueError, KeyError):  # not visible from here, or its limit is "max"
+                    limit = int((folder / limit_file).read_text())
+                    used = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))[statistic]
+                    yield limit - int(used)
 
 
 def fits(n_bytes: float) -> bool:

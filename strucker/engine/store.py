@@ -4,6 +4,7 @@ Until it is finished, `K.npy` does not exist. The folder `K.npy.partial` holds t
 journal: a line that says what is being computed, and then a line with a checksum for each block.
 """
 
+import fcntl
 import json
 import os
 import shutil
@@ -99,8 +100,6 @@ class Store:
         return self._format(path, grid.shape, grid.dtype, grid.side)
 
     def _lock(self, journal: IO[str]) -> None:
-        import fcntl
-
         try:
             fcntl.flock(journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -56,8 +56,9 @@ def run(
     """Call `function` on each piece. Each comes with its rough cost, and `seconds` is about their sum."""
     if seconds < INLINE_SECONDS or _in_worker.get():
         return [function(piece) for piece, _ in pieces]
-    job = _Job(function, pieces)
-    n_threads = thread_count()
+    pieces = iter(pieces)
+    first = list(islice(pieces, thread_count()))  # on a large machine, a short job leaves most cores alone
+    job, n_threads = _Job(function, chain(first, pieces)), max(len(first), 1)
     executor = ThreadPoolExecutor(n_threads, thread_name_prefix="strucker")
     with _serial_blas(), Progress(description) as progress:
         try:

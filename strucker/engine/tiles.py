@@ -4,11 +4,14 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from strucker._ext.simd.tiles import mirror
 from strucker.engine import threads
+from strucker.engine.memory import check_matrix
 
 Tile = tuple[slice, slice]
 Fill = Callable[[slice, slice, np.ndarray], None]
@@ -53,6 +56,18 @@ class Work:
         if symmetric:
             return float((self.row_costs * np.cumsum(self.column_costs)).sum())
         return float(self.row_costs.sum() * self.column_costs.sum())
+
+
+def matrix_for(shape: tuple[int, int], dtype: DTypeLike, out: Any) -> Any:
+    """The caller's array if it suits, or else a new one if it fits in memory."""
+    if out is None:
+        check_matrix(*shape, np.dtype(dtype).itemsize)
+        return np.empty(shape, dtype)
+    if out.shape != shape:
+        raise ValueError(f"out has shape {out.shape}, but the matrix has shape {shape}.")
+    if isinstance(out, np.ndarray) and not out.flags.writeable:
+        raise ValueError("out is read-only. Pass an array that can be written, or a memory map in mode 'r+'.")
+    return out
 
 
 def compute(work: Work, symmetric: bool, out: np.ndarray | None = None) -> np.ndarray:

@@ -12,9 +12,9 @@ from sklearn.gaussian_process.kernels import Hyperparameter
 from sklearn.gaussian_process.kernels import Kernel as ScikitKernel
 
 from strucker._parameters import reject
-from strucker.data.batch import Batch, Encoder
-from strucker.engine.memory import check_matrix
-from strucker.engine.tiles import Work, compute
+from strucker.data.batch import Encoder
+from strucker.data.sides import Sides
+from strucker.engine.tiles import Work, compute, matrix_for
 from strucker.engine.triangles import dot, pack
 
 Bounds = Any  # (low, high), "fixed", or None to follow the scale of the data
@@ -61,21 +61,15 @@ class Kernel(BaseEstimator, ScikitKernel):
     def compute_matrix(
         self, X: Any, Y: Any = None, dtype: Any = np.float64, out: np.ndarray | None = None
     ) -> Any:
+        sides = self.sides(X, Y)
+        out = matrix_for(sides.shape, dtype, out)
+        X, Y = sides.encoded()
+        return compute(self.work(X, Y), X is Y, out) if out.size else out
+
+    def sides(self, X: Any, Y: Any) -> Sides:
+        """The rows and columns of a matrix, if this kernel is ready to compute one."""
         self.check_fitted()
-        symmetric = Y is None or Y is X
-        # Sizes first, so that an impossible matrix is refused before any item is encoded.
-        encoder = self._checked_encoder()
-        sides = [
-            side if isinstance(side, Batch) else encoder.as_items(side) for side in (X, Y)[: 2 - symmetric]
-        ]
-        shape = len(sides[0]), len(sides[-1])
-        if out is None:
-            check_matrix(*shape, np.dtype(dtype).itemsize)
-            out = np.empty(shape, dtype)
-        elif out.shape != shape:
-            raise ValueError(f"out has shape {out.shape}, but the matrix has shape {shape}.")
-        batches = [encoder(side) for side in sides]
-        return compute(self.work(batches[0], batches[-1]), symmetric, out) if out.size else out
+        return Sides(self._checked_encoder(), X, Y)
 
     def diag(self, X: Any) -> np.ndarray:
         """Each item's value with itself."""

@@ -1,5 +1,6 @@
 """Computing a kernel matrix with a choice of type, place and machines."""
 
+import math
 import mmap
 import os
 from collections.abc import Callable
@@ -10,11 +11,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from strucker.data.batch import Batch
+from strucker.data.sides import Sides
 from strucker.engine.blocks import Grid, Place, choose_side
 from strucker.engine.fingerprint import fingerprint
-from strucker.engine.memory import check_matrix
 from strucker.engine.progress import Progress
 from strucker.engine.store import Store
+from strucker.engine.tiles import matrix_for
 from strucker.kernels.base import Kernel
 from strucker.kernels.foreign import as_kernel
 
@@ -35,6 +37,10 @@ def gram(
 
     Parameters
     ----------
+    kernel : Kernel
+        One of ours, or a Gaussian-process kernel of scikit-learn.
+    X, Y : items
+        The rows and the columns. Without Y, X against itself.
     dtype : float64 or float32
         Values are always computed in float64, and rounded once when they are stored.
     out : array, or path that ends in .npy or .zarr
@@ -47,7 +53,8 @@ def gram(
 
     Returns
     -------
-    The array. For a path, a read-only memory map or Zarr array.
+    array
+        For a path, a read-only memory map or Zarr array.
 
     Examples
     --------
@@ -62,19 +69,11 @@ def gram(
     if client is None and (out is None or type(out) is np.ndarray):
         return kernel.compute_matrix(X, Y, stored, out)
 
-    kernel.check_fitted()
-    kernel.check_parameters()
-    sides = [X] if Y is None or Y is X else [X, Y]
-    sides = [side if isinstance(side, Batch) else kernel.encoder().as_items(side) for side in sides]
-    shape = len(sides[0]), len(sides[-1])
+    sides = kernel.sides(X, Y)
     if store:
-        store.check_space(shape[0] * shape[1] * stored.itemsize)
+        store.check_space(math.prod(sides.shape) * stored.itemsize)
         return _write(_grid(kernel, sides, stored, client), kernel, store, client)
-    if out is None:
-        check_matrix(*shape, stored.itemsize)
-        out = np.empty(shape, stored)
-    elif out.shape != shape:
-        raise ValueError(f"out has shape {out.shape}, but the matrix has shape {shape}.")
+    out = matrix_for(sides.shape, stored, out)
     grid = _grid(kernel, sides, stored, client)
 
     def put(place: Place, block: np.ndarray) -> None:
@@ -94,11 +93,10 @@ def _stored_type(dtype: DTypeLike, out: Any) -> np.dtype:
     return stored
 
 
-def _grid(kernel: Kernel, sides: list[Any], dtype: np.dtype, client: Any) -> Grid:
+def _grid(kernel: Kernel, sides: Sides, dtype: np.dtype, client: Any) -> Grid:
     n_cores = None if client is None else _cluster().count_cores(client)
-    batches = [kernel.encode(side) for side in sides]
-    X, Y = batches[0], batches[-1]
-    side = choose_side((len(X), len(Y)), _seconds_per_cell(kernel, batches), n_cores)
+    X, Y = sides.encoded()
+    side = choose_side(sides.shape, _seconds_per_cell(kernel, [X] if X is Y else [X, Y]), n_cores)
     return Grid(kernel.compute_matrix, X, Y, dtype, side)
 
 

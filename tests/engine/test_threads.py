@@ -28,6 +28,14 @@ def test_large_jobs_use_every_thread_and_small_ones_none():
         assert map_chunks(lambda _: threading.get_ident(), np.zeros(3)) == [threading.get_ident()]
 
 
+def test_no_more_threads_start_than_there_are_pieces():
+    before = threading.active_count()
+    with config_context(n_threads=10**6):
+        assert (
+            max(map_chunks(lambda _: time.sleep(0.05) or threading.active_count(), np.ones(3))) <= before + 3
+        )
+
+
 def test_the_error_of_the_earliest_piece_is_raised():
     def fail(chunk):
         time.sleep(0.05 * (chunk.start == 0))

@@ -124,6 +124,16 @@ def test_an_impossible_matrix_is_refused_before_any_item_is_read():
         SpectrumKernel("dna")(["not DNA"] * 2_000_000)
 
 
+def test_a_bad_item_is_found_in_its_own_list():
+    kernel = SpectrumKernel("dna")
+    with pytest.raises(ValueError, match="item 1 of X:"):
+        kernel(["A", "L"], X)
+    with pytest.raises(ValueError, match="item 1 of Y:"):
+        kernel(X, ["A", "L"])
+    with pytest.raises(ValueError, match="item 1:"):
+        kernel(["A", "L"], kernel.encode(X))
+
+
 def test_gram_stores_where_it_is_told():
     kernel, out = SpectrumKernel("dna", 2), np.empty((6, 2), np.float32)
     assert gram(kernel, X, X[:2], out=out) is out
@@ -132,6 +142,9 @@ def test_gram_stores_where_it_is_told():
         gram(kernel, X, out=out)
     with pytest.raises(ValueError, match="float32 or float64"):
         gram(kernel, X, dtype=int)
+    out.flags.writeable = False
+    with pytest.raises(ValueError, match="out is read-only"):
+        gram(kernel, X, X[:2], out=out)
 
 
 def test_scikit_learn_kernels_are_evaluated_whole():
