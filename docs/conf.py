@@ -13,17 +13,20 @@ release = tomllib.loads((DOCS.parent / "pyproject.toml").read_text("utf-8"))["pr
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
 default_role = "code"
-smartquotes = False  # They would turn the -- of an option into a dash.
+smartquotes_action = "D"  # Dashes only: a quoted value must stay fit to paste.
 
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_inherit_docstrings = False
 napoleon_google_docstring = False
 napoleon_use_ivar = True
+napoleon_use_param = False  # Parameters that share a description stay on one line.
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
 html_title = f"strucker {release}"
+html_static_path = ["_static"]
+html_css_files = ["wide.css"]
 html_show_copyright = html_copy_source = False
 
 # Files outside this folder, and the pages that include them.
