@@ -45,6 +45,8 @@ def tally(const uint64_t[::1] keys, const double[::1] weights, const int64_t[::1
                 while table[slot] >= first and out_keys[table[slot]] != key:
                     slot = (slot + 1) & mask
                 if table[slot] < first:
+                    if <uint64_t>(size - first) == mask:  # with no free slot, the search would never end
+                        raise ValueError(f"Item {row} has more distinct keys than were said to be possible.")
                     table[slot] = size
                     out_keys[size] = key
                     out_values[size] = 0

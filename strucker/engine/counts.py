@@ -41,9 +41,19 @@ class Counts:
     ) -> Self:
         """Count the keys in the rows `offsets[i]:offsets[i + 1]` for each item i. Key 0 means no feature.
 
-        `keys` may have several columns. `weights`, of the same shape, are added up instead of ones.
-        `n_possible` promises that there are no more distinct keys, which keeps the table small for long rows.
+        Parameters
+        ----------
+        keys : array of non-negative integers
+            It may have several columns.
+        offsets : array of integers
+            One more than there are items, rising from 0 to `len(keys)`.
+        weights : array, optional
+            Of the shape of `keys`. They are added up instead of ones.
+        n_possible : number
+            A promise that there are no more distinct keys, which keeps the table small for long rows.
 
+        Examples
+        --------
         >>> counts = Counts.of(np.array([7, 7, 9, 0, 9]), np.array([0, 3, 5]))
         >>> counts.keys, counts.values, counts.offsets
         (array([7, 9, 9], dtype=uint64), array([2., 1., 1.]), array([0, 2, 3]))

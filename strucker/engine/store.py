@@ -4,6 +4,7 @@ Until it is finished, `K.npy` does not exist. The folder `K.npy.partial` holds t
 journal: a line that says what is being computed, and then a line with a checksum for each block.
 """
 
+import errno
 import fcntl
 import json
 import os
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from rich.filesize import decimal
 
 from strucker.engine.blocks import Grid, Place
 from strucker.engine.matrix_files import FORMATS, MatrixFile, NpyFile
@@ -39,8 +41,8 @@ class Store:
         is_new = self._overwrite or self._is_vacant()
         if is_new and n_bytes - written > free:
             raise OSError(
-                f"{self._name} needs {(n_bytes - written) / 1e9:,.1f} GB, but {free / 1e9:,.1f} GB are free "
-                "on its disk. Choose another disk, or float32, which is half the size of float64."
+                f"{self._name} needs {decimal(n_bytes - written)}, but {decimal(free)} are free on its disk. "
+                "Make room, choose another disk, or take float32, which is half the size of float64."
             )
 
     def is_finished(self, grid: Grid, origin: str) -> bool:
@@ -74,9 +76,14 @@ class Store:
             draft = self._resume(journal, grid, origin) or self._start(journal, grid, origin)
             try:
                 yield draft
-            except BaseException:
+            except BaseException as error:
                 if not draft.checksums:
                     shutil.rmtree(self._folder)
+                if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    problem = (
+                        f"The disk of {self._name} is full. Make room, and repeat this run to resume it."
+                    )
+                    raise OSError(error.errno, problem) from error
                 raise
             checksum = sum(draft.checksums.values())
             draft.file.seal({"origin": origin, "side": draft.grid.side, "checksum": checksum})

@@ -43,6 +43,8 @@ def cumulative_cost(costs: np.ndarray) -> np.ndarray:
 
 def map_chunks(function: Callable[[slice], R], seconds: np.ndarray, description: str = "Features") -> list[R]:
     """Call `function` on consecutive runs of items, given each item's rough cost. Results come in order."""
+    if seconds.sum() < INLINE_SECONDS:
+        return [function(slice(0, len(seconds)))]
     cumulative = cumulative_cost(seconds)
     total = cumulative[-1]
     cuts = split_evenly(cumulative, min(int(total / piece_seconds(total)), len(seconds)))

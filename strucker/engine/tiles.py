@@ -52,6 +52,14 @@ class Work:
 
         return replace(self, fill=fill)
 
+    def transposed(self) -> "Work":
+        def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
+            flipped = np.empty(out.shape[::-1])
+            self.fill(columns, rows, flipped)
+            out[:] = flipped.T
+
+        return Work(fill, self.column_costs, self.row_costs, self.width, self.height, self.max_cells)
+
     def seconds(self, symmetric: bool = False) -> float:
         if symmetric:
             return float((self.row_costs * np.cumsum(self.column_costs)).sum())

@@ -45,7 +45,16 @@ class Kernel(BaseEstimator, ScikitKernel):
     def __call__(self, X: Any, Y: Any = None, eval_gradient: bool = False) -> Any:
         """The matrix of X against Y, or against itself.
 
-        With `eval_gradient`, also its derivatives in `theta`, stacked along a third axis.
+        Parameters
+        ----------
+        X, Y : lists of items, or batches from `encode`
+        eval_gradient : bool
+            Also return the derivatives in `theta`, stacked along a third axis. Y must be left out.
+
+        Returns
+        -------
+        array of float64
+            A row for each item of X, and a column for each of Y. Without Y, it is exactly symmetric.
         """
         if not eval_gradient:
             return self.compute_matrix(X, Y)

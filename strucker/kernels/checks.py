@@ -27,8 +27,19 @@ class GramReport:
 def check_gram(K: ArrayLike, *, tolerance: float = TOLERANCE) -> GramReport:
     """Test Mercer's condition, allowing `tolerance` times the largest entry or eigenvalue for rounding.
 
-    The eigenvalue of an asymmetric matrix is that of its symmetric part.
+    Parameters
+    ----------
+    K : square array
+    tolerance : float
+        At least 1e-6 is used for a float32 matrix.
 
+    Returns
+    -------
+    GramReport
+        With `is_symmetric`, `is_psd` and `min_eigenvalue`, which is that of the symmetric part of K.
+
+    Examples
+    --------
     >>> check_gram([[1, 2], [2, 1]])
     GramReport(is_symmetric=True, is_psd=False, min_eigenvalue=-1.0)
     """
@@ -51,8 +62,17 @@ def check_gram(K: ArrayLike, *, tolerance: float = TOLERANCE) -> GramReport:
 def check_kernel(kernel: Kernel, X: Any, y: Any = None) -> None:
     """Raise AssertionError, naming the rule, if `kernel` breaks the contract on the items X.
 
-    A kernel that has yet to learn is fitted on X and y, in a copy. Dozens of items are enough.
+    Parameters
+    ----------
+    kernel : Kernel
+        One that has yet to learn is fitted on X and y, in a copy.
+    X : items
+        Dozens are enough. Include empty, tiny and repeated ones.
+    y : array, optional
+        Targets, for a kernel that learns from them.
 
+    Examples
+    --------
     >>> from strucker import SpectrumKernel
     >>> check_kernel(SpectrumKernel("dna", k=2), ["ACGT", "ACAC", "", "GGN"])
     """
@@ -118,12 +138,20 @@ def _recomputations(kernel: Kernel, X: Any, y: Any) -> Any:
     for n_threads in (1, 3):
         with config_context(n_threads=n_threads):
             yield "values do not depend on the threads or on earlier calls", every, every, kernel(X)
-    yield "a pickled kernel gives the same values", every, every, pickle.loads(pickle.dumps(kernel))(X)
+    yield "a pickled kernel gives the same values", every, every, _pickled(kernel)(X)
     refitted = clone(kernel.frozen()).fit(items(few), None if y is None else np.asarray(y)[few])
     yield "a frozen kernel survives clone and fit", every, every, refitted(X)
     yield "clone_with_theta keeps what was learned", every, every, kernel.clone_with_theta(kernel.theta)(X)
     if not kernel.learns:
         yield "a clone gives the same values", every, every, clone(kernel)(X)
+
+
+def _pickled(kernel: Kernel) -> Kernel:
+    try:
+        return pickle.loads(pickle.dumps(kernel))
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        rule = "it can be pickled. Define its class, and any function it holds, at the top of a module"
+        raise AssertionError(f"The kernel breaks this rule: {rule}.") from error
 
 
 def _check_gradient(kernel: Kernel, X: Any, K: np.ndarray, step: float = 1e-6) -> None:

@@ -1,5 +1,6 @@
 """Kernels that are inner products of explicit features."""
 
+import itertools
 from abc import abstractmethod
 from typing import Any
 
@@ -13,6 +14,7 @@ from strucker.engine.tiles import Work
 from strucker.kernels.normalization import NormalizedKernel
 
 Features = Counts | np.ndarray
+_FEW = 128
 
 
 class FeatureKernel(NormalizedKernel):
@@ -32,9 +34,13 @@ class FeatureKernel(NormalizedKernel):
 
     def raw_work(self, X: Any, Y: Any) -> Work:
         rows, columns = self.all_features(X), self.all_features(Y)
-        if isinstance(columns, Counts):
-            return Y.cached(self, "index", lambda: CountIndex(columns)).product(rows)
-        return dense_product(rows, columns)
+        if not isinstance(columns, Counts):
+            return dense_product(rows, columns)
+        # An index of many items pays off only if they come back. Whole counts sum to the same either way.
+        is_first_use = not next(Y.cached(self, "uses", itertools.count))
+        if is_first_use and len(X) <= min(_FEW, len(Y) // _FEW) and rows.are_whole and columns.are_whole:
+            return CountIndex(rows).product(columns).transposed()
+        return Y.cached(self, "index", lambda: CountIndex(columns)).product(rows)
 
     def raw_diagonal(self, X: Any) -> np.ndarray:
         features = self.all_features(X)

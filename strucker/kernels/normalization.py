@@ -70,22 +70,21 @@ class NormalizedKernel(Kernel):
         return np.log(np.where(values > 0, values, 1)) / 2 + (0 if log_scales is None else log_scales)
 
     def _normalizer(self, X: Any, Y: Any) -> Fill:
-        values = self._self_values(X), self._self_values(Y)
+        values = [self._self_values(side) for side in ([X] if X is Y else [X, Y])]
         scales = [_inverse_roots(side) for side in values]
-        empty = [side == 0 for side in scales]
-        both_have_empty = empty[0].any() and empty[1].any()
+        both_have_empty = not any(side.all() for side in scales)
         rescaled = self.normalize == "tanimoto" and any(self.log_scales(side) is not None for side in (X, Y))
         log_norms = [self._log_norms(side) for side in (X, Y) if rescaled]
 
         def normalize(rows: slice, columns: slice, tile: np.ndarray) -> None:
             if self.normalize == "tanimoto" and not rescaled:
-                tanimoto(tile, values[0][rows], values[1][columns])
+                tanimoto(tile, values[0][rows], values[-1][columns])
             else:
-                cosine(tile, values[0][rows], values[1][columns], scales[0][rows], scales[1][columns])
+                cosine(tile, values[0][rows], values[-1][columns], scales[0][rows], scales[-1][columns])
             if rescaled:
                 tile /= 2 * np.cosh(np.subtract.outer(log_norms[0][rows], log_norms[1][columns])) - tile
             if both_have_empty:
-                tile[np.ix_(empty[0][rows], empty[1][columns])] = 1
+                tile[np.ix_(scales[0][rows] == 0, scales[-1][columns] == 0)] = 1
             if X is Y and (first := max(rows.start, columns.start)) < min(rows.stop, columns.stop):
                 np.fill_diagonal(tile[first - rows.start :, first - columns.start :], 1)
 

@@ -62,3 +62,8 @@ def test_an_index_that_cannot_fit_is_refused(monkeypatch):
     monkeypatch.setattr(memory, "fits", lambda n_bytes: False)
     with pytest.raises(MemoryError, match="Indexing 3 common features"):
         CountIndex(counts_of(np.ones((100, 3)), "product"))
+
+
+def test_a_broken_promise_of_few_keys_is_an_error():
+    with pytest.raises(ValueError, match="more distinct keys"):
+        Counts.of(np.arange(5000), np.array([0, 5000]), n_possible=4)

@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import signal
@@ -36,13 +37,13 @@ def path(request, tmp_path):
 
 @pytest.fixture
 def written(monkeypatch):
-    """The blocks that were stored. Ctrl-C comes when there are `limit` of them."""
-    log, put = SimpleNamespace(places=[], limit=None), Draft.put
+    """The blocks that were stored. An error, by default Ctrl-C, comes when there are `limit` of them."""
+    log, put = SimpleNamespace(places=[], limit=None, error=KeyboardInterrupt), Draft.put
 
     def logged(draft, place, block):
         if len(log.places) == log.limit:
             log.limit = None
-            raise KeyboardInterrupt
+            raise log.error
         put(draft, place, block)
         log.places.append(place)
 
@@ -169,6 +170,15 @@ def test_a_second_run_at_the_same_time_is_refused(tmp_path, dna, monkeypatch):
     monkeypatch.setattr(Draft, "missing", lambda draft: gram(KERNEL, dna, out=tmp_path / "K.npy"))
     with pytest.raises(StoreError, match="Another run"):
         gram(KERNEL, dna, out=tmp_path / "K.npy")
+
+
+def test_a_run_that_fills_the_disk_says_so_and_resumes(path, dna, written):
+    written.limit, written.error = 4, OSError(errno.ENOSPC, "No space left on device")
+    with pytest.raises(OSError, match=f"disk of .*{path.name} is full"):
+        gram(KERNEL, dna, out=path)
+    assert not path.exists()
+    np.testing.assert_allclose(gram(KERNEL, dna, out=path)[:], KERNEL(dna))
+    assert len(written.places) == len(set(written.places))
 
 
 def test_quick_refusals(tmp_path):

@@ -117,7 +117,7 @@ def test_progress(monkeypatch, capsys, setting, terminal, delay, shown):
 
 def test_a_bar_leaves_standard_output_alone(monkeypatch, capsys):
     monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     with progress.Progress("Waiting") as bar:
         bar.update(0.5)

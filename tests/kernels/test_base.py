@@ -75,6 +75,7 @@ def test_a_users_kernel_gets_the_contract(kernel):
     [
         (DependsOnTheBatch(), "do not depend on the other items"),
         (Indefinite(), "positive semi-definite"),
+        (type("Nameless", (Length,), {})(), "can be pickled"),
         (WrongGradient("dna", decay_bounds=(0.1, 1)), "finite differences"),
     ],
 )
@@ -112,6 +113,17 @@ def test_learning_and_freezing():
         clone(kernel).diag(X)
     assert kernel.fit(["AAAA"])([""]) == 16
     assert clone(frozen).fit(X)([""]) == 4
+
+
+@pytest.mark.usefixtures("tiny_pieces")
+@pytest.mark.parametrize("match", ["product", "min"])
+def test_few_items_against_many_give_the_same_bits_before_and_after_those_are_indexed(match):
+    random = np.random.default_rng(0)
+    many = ["".join(random.choice(list("ACGT"), length)) for length in random.integers(0, 30, 900)]
+    kernel = SpectrumKernel("dna", 3, reverse_complement=True, match=match)
+    batch, expected = kernel.encode(many), kernel(many, X).T
+    for _ in range(2):
+        np.testing.assert_array_equal(kernel(X, batch), expected)
 
 
 def test_no_items():
