@@ -8,8 +8,9 @@ Letters run from 0 to `size`, and -1 breaks the sequence. An occurrence counts o
 least `first_counted`. `weights[n]` is the total weight of the lengths up to n.
 """
 
+import numpy as np
+
 from libc.stdint cimport int8_t, int32_t, int64_t
-from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 cpdef enum Match:
@@ -191,18 +192,17 @@ def tree_bytes(n_letters, Py_ssize_t size):
     return (2 * n_letters + 2) * (sizeof(Node) + size * sizeof(Link) + 2 * sizeof(int32_t))
 
 
-cdef int allocate(Tree *tree, Py_ssize_t n_letters, Py_ssize_t size, Py_ssize_t first_counted,
-                  const double[::1] weights) except -1:
-    tree.size, tree.first_counted, tree.weights = size, first_counted, &weights[0]
-    tree.node_bytes = sizeof(Node) + size * sizeof(Link)
+cdef allocate(Tree *tree, Py_ssize_t n_letters, Py_ssize_t size, Py_ssize_t first_counted,
+              const double[::1] weights):
+    """Return the tree's memory. NumPy asks for huge pages, which halve the time to build a large tree."""
     if n_letters >= 2**30 - 2:
         raise MemoryError(f"A suffix tree holds under a billion letters, not {n_letters:,}.")
-    tree.nodes = <char *>malloc(tree_bytes(n_letters, size))
-    if tree.nodes == NULL:
-        raise MemoryError
+    cdef int8_t[::1] memory = np.empty(tree_bytes(n_letters, size), np.int8)
+    tree.size, tree.first_counted, tree.weights = size, first_counted, &weights[0]
+    tree.nodes, tree.node_bytes = <char *>&memory[0], sizeof(Node) + size * sizeof(Link)
     tree.by_length = <int32_t *>node_at(tree, 2 * n_letters + 2)
     tree.buckets = tree.by_length + 2 * n_letters + 2
-    return 0
+    return memory
 
 
 cdef Py_ssize_t longest_of(const int64_t[::1] offsets) noexcept nogil:
@@ -218,7 +218,7 @@ def compare_by_walks(const int8_t[::1] letters, const int64_t[::1] x, const int6
     """Multiply the counts: build a tree for each x, and walk it with each y. Both are offsets."""
     cdef Tree tree
     cdef Py_ssize_t n = out.shape[1], out_step = out.strides[1] // 8, i, j, group
-    allocate(&tree, longest_of(x), size, first_counted, weights)
+    _memory = allocate(&tree, longest_of(x), size, first_counted, weights)
     with nogil:
         for i in range(out.shape[0]):
             insert(&tree, &letters[0], &x[i], 0)
@@ -228,7 +228,6 @@ def compare_by_walks(const int8_t[::1] letters, const int64_t[::1] x, const int6
             for group in range(n // STREAMS):
                 j = n % STREAMS + group * STREAMS
                 walk_together(&tree, &letters[0], &y[0], &shortest_first[j], STREAMS, &out[i, 0], out_step)
-    free(tree.nodes)
 
 
 def compare_by_pairs(const int8_t[::1] letters, const int64_t[::1] x, const int64_t[::1] y, Match match,
@@ -236,14 +235,13 @@ def compare_by_pairs(const int8_t[::1] letters, const int64_t[::1] x, const int6
     """Combine the counts in any way: build one tree for each pair."""
     cdef Tree tree
     cdef Py_ssize_t i, j
-    allocate(&tree, longest_of(x) + longest_of(y), size, first_counted, weights)
+    _memory = allocate(&tree, longest_of(x) + longest_of(y), size, first_counted, weights)
     with nogil:
         for i in range(out.shape[0]):
             for j in range(out.shape[1]):
                 insert(&tree, &letters[0], &x[i], 0)
                 insert(&tree, &letters[0], &y[j], 1)
                 out[i, j] = sum_nodes(&tree, match, 1)
-    free(tree.nodes)
 
 
 def compare_own(const int8_t[::1] letters, const int64_t[::1] x, Match match, Py_ssize_t size,
@@ -251,9 +249,8 @@ def compare_own(const int8_t[::1] letters, const int64_t[::1] x, Match match, Py
     """Write the value of each sequence with itself."""
     cdef Tree tree
     cdef Py_ssize_t i
-    allocate(&tree, longest_of(x), size, first_counted, weights)
+    _memory = allocate(&tree, longest_of(x), size, first_counted, weights)
     with nogil:
         for i in range(out.shape[0]):
             insert(&tree, &letters[0], &x[i], 0)
             out[i] = sum_nodes(&tree, match, 0)
-    free(tree.nodes)

@@ -1,6 +1,7 @@
 from numpy import ndarray
 
 N_LANES: int
+UNROLLED: int
 
 def compare(
     x_letters: ndarray | None,

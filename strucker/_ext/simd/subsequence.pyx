@@ -14,9 +14,10 @@ from .vectors cimport (LANES, VECTOR_BYTES, aligned_malloc, doubles, flush_denor
 
 cpdef enum:
     N_LANES = LANES
+    UNROLLED = 8  # the highest order that gets a loop of its own
 
 cdef enum:
-    UNROLLED = 8  # the highest order that gets a loop of its own
+    PAIRED = 3  # up to this order, one row alone would leave the processor waiting for its last cell
     STRIP_BYTES = 26000  # a strip of columns stays in the first-level cache
 
 cdef struct Sweep:
@@ -39,69 +40,80 @@ cdef inline Py_ssize_t strip_width(Py_ssize_t states) noexcept nogil:
     return max(16, STRIP_BYTES // ((states + 1) * VECTOR_BYTES))
 
 
-cdef inline void sweep(const Sweep *s, Py_ssize_t order, bint summed, bint sloped, doubles *beside,
-                       doubles *totals) noexcept nogil:
-    """Run the recurrence of one sequence against a sequence in each lane."""
-    # The highest order is only added up, so it needs no state.
-    cdef Py_ssize_t kept = order - 1, states = kept * (1 + sloped), left = 0, i, j, k, width
-    cdef doubles decay = splat(s.decay), seed = splat(s.seed), x, y
-    cdef doubles ending, before, slope, slope_before
+cdef inline void extend(doubles x, doubles y, doubles decay, doubles seed, Py_ssize_t order, bint summed,
+                        bint sloped, doubles *above, doubles *beside, doubles *totals) noexcept nogil:
+    """One cell. The highest order is only added up, so it needs no state."""
+    cdef Py_ssize_t kept = order - 1, k
+    cdef doubles ending = where_equal(x, y, seed)  # subsequences of k + 1 letters that end in this cell
+    cdef doubles slope = splat(0), before, slope_before
+    for k in range(kept):
+        if summed:
+            totals[k] += ending
+        before = above[k]
+        if sloped:
+            totals[order + k] += slope
+            slope_before = above[kept + k]
+            above[kept + k] = decay * (slope_before + before) + beside[kept + k]
+            beside[kept + k] = decay * (beside[kept + k] + beside[k]) + slope
+            slope = where_equal(x, y, slope_before)
+        above[k] = decay * before + beside[k]
+        beside[k] = decay * beside[k] + ending
+        ending = where_equal(x, y, before)
+    totals[kept] += ending
+    if sloped:
+        totals[order + kept] += slope
+
+
+cdef inline void sweep(const Sweep *s, Py_ssize_t order, bint summed, bint sloped, Py_ssize_t rows,
+                       doubles *beside, doubles *totals) noexcept nogil:
+    """Run one sequence against a sequence in each lane, one or two rows at a time, each with its totals."""
+    cdef Py_ssize_t states = (order - 1) * (1 + sloped), left = 0, i, j, k, r, width
+    cdef doubles decay = splat(s.decay), seed = splat(s.seed), y
+    cdef doubles x[2]
     cdef doubles *above
     cdef const doubles *ys
     cdef bint is_last = False
-    for k in range(order * (1 + sloped)):
+    for k in range(rows * order * (1 + sloped)):
         totals[k] = splat(0)
     while not is_last:
         width = min(strip_width(states), s.width - left)
         ys, is_last = s.y + left, left + width == s.width
         memset(s.above, 0, width * states * VECTOR_BYTES)
-        for i in range(s.height):
-            x = s.y[i] if s.x == NULL else splat(s.x[i])
-            for k in range(states):
+        i = 0
+        while i < s.height:
+            for r in range(rows):
+                x[r] = splat(NAN) if i + r == s.height else s.y[i + r] if s.x == NULL else splat(s.x[i + r])
+            for k in range(rows * states):
                 beside[k] = s.edge[i * states + k] if left else splat(0)
             above = s.above
             for j in range(width):
                 y = ys[j]
-                ending = where_equal(x, y, seed)  # subsequences of k + 1 letters that end in this cell
-                slope = splat(0)
-                for k in range(kept):
-                    if summed:
-                        totals[k] += ending
-                    before = above[k]
-                    if sloped:
-                        totals[order + k] += slope
-                        slope_before = above[kept + k]
-                        above[kept + k] = decay * (slope_before + before) + beside[kept + k]
-                        beside[kept + k] = decay * (beside[kept + k] + beside[k]) + slope
-                        slope = where_equal(x, y, slope_before)
-                    above[k] = decay * before + beside[k]
-                    beside[k] = decay * beside[k] + ending
-                    ending = where_equal(x, y, before)
-                totals[kept] += ending
-                if sloped:
-                    totals[order + kept] += slope
+                for r in range(rows):
+                    extend(x[r], y, decay, seed, order, summed, sloped, above, beside + r * states,
+                           totals + r * order)
                 above += states
             if not is_last:
-                for k in range(states):
+                for k in range(rows * states):
                     s.edge[i * states + k] = beside[k]
+            i += rows
         left += width
 
 
 cdef inline void sweep_in_registers(const Sweep *s, Py_ssize_t order) noexcept nogil:
     cdef doubles beside[UNROLLED]
     cdef doubles totals[UNROLLED]
-    cdef Py_ssize_t k
+    cdef Py_ssize_t k, rows = 2 if order <= PAIRED else 1
     if s.summed:
-        sweep(s, order, True, False, beside, totals)
+        sweep(s, order, True, False, rows, beside, totals)
     else:
-        sweep(s, order, False, False, beside, totals)
+        sweep(s, order, False, False, rows, beside, totals)
     for k in range(order):
-        s.totals[k] = totals[k]
+        s.totals[k] = totals[k] + totals[order + k] if rows == 2 else totals[k]
 
 
 cdef void sweep_any(const Sweep *s) noexcept nogil:
     if s.sloped:
-        sweep(s, s.order, True, True, s.scratch, s.totals)
+        sweep(s, s.order, True, True, 1, s.scratch, s.totals)
     elif s.order == 2:
         sweep_in_registers(s, 2)
     elif s.order == 3:
@@ -117,7 +129,7 @@ cdef void sweep_any(const Sweep *s) noexcept nogil:
     elif s.order == UNROLLED:
         sweep_in_registers(s, UNROLLED)
     else:
-        sweep(s, s.order, True, False, s.scratch, s.totals)
+        sweep(s, s.order, True, False, 1, s.scratch, s.totals)
 
 
 cdef Py_ssize_t load_lanes(const int32_t *letters, const int64_t *offsets, const int64_t *items,
@@ -164,13 +176,13 @@ def compare(const int32_t[::1] x_letters, const int64_t[::1] x_offsets, const in
     for k in range(s.order - 1):
         s.summed |= weights[k] != 0
     states = (s.order - 1) * (1 + sloped)
-    size = widest + (strip_width(states) + tallest + 2) * states + 2
+    size = widest + (strip_width(states) + tallest + 4) * states + 2
     s.y = <doubles *>aligned_malloc(size * VECTOR_BYTES)
     if s.y == NULL:
         raise MemoryError
     s.above = s.y + widest
     s.edge = s.above + strip_width(states) * states
-    s.scratch = s.edge + tallest * states
+    s.scratch = s.edge + (tallest + 1) * states
     s.totals = s.scratch + states
     with nogil:
         denormals = flush_denormals()

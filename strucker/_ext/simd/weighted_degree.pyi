@@ -8,8 +8,9 @@ def compare(
     x_offsets: ndarray,
     y_letters: ndarray,
     y_offsets: ndarray,
-    longest_first: ndarray | None,
+    longest_first: ndarray,
     degree: int,
     shift: int,
     out: ndarray,
 ) -> None: ...
+def compare_own(letters: ndarray, offsets: ndarray, degree: int, most_shift: int, out: ndarray) -> None: ...

@@ -99,10 +99,8 @@ cdef void compare_lanes(Block *block, const int32_t *x_letters, const int64_t *x
 def compare(const int32_t[::1] x_letters, const int64_t[::1] x_offsets, const int32_t[::1] y_letters,
             const int64_t[::1] y_offsets, const int64_t[::1] longest_first, Py_ssize_t degree,
             Py_ssize_t shift, double[:, :] out):
-    """Add the value of each x with each y. Without `longest_first`, `out` is a row for each with itself."""
-    cdef bint itself = longest_first is None
-    cdef Py_ssize_t n = out.shape[1], row_step = out.strides[0] // 8, step = out.strides[1] // 8
-    cdef int64_t j, group
+    """Add the value of each x with each y."""
+    cdef Py_ssize_t n = out.shape[1], first = 0
     cdef Block block
     if not x_letters.shape[0] or not y_letters.shape[0]:
         return
@@ -111,14 +109,26 @@ def compare(const int32_t[::1] x_letters, const int64_t[::1] x_offsets, const in
     if block.letters == NULL:
         raise MemoryError
     with nogil:
-        if itself:
-            for j in range(n):
-                compare_lanes(&block, &x_letters[0], &x_offsets[j], 1, &y_letters[0], &y_offsets[0], &j, 1,
-                              &out[0, 0], 0, step)
-        else:
-            for group in range((n + N_LANES - 1) // N_LANES):
-                j = group * N_LANES
-                compare_lanes(&block, &x_letters[0], &x_offsets[0], out.shape[0], &y_letters[0],
-                              &y_offsets[0], &longest_first[j], min(n - j, <Py_ssize_t>N_LANES), &out[0, 0],
-                              row_step, step)
+        while first < n:
+            compare_lanes(&block, &x_letters[0], &x_offsets[0], out.shape[0], &y_letters[0], &y_offsets[0],
+                          &longest_first[first], min(n - first, <Py_ssize_t>N_LANES), &out[0, 0],
+                          out.strides[0] // 8, out.strides[1] // 8)
+            first += N_LANES
     free(block.letters)
+
+
+def compare_own(const int32_t[::1] letters, const int64_t[::1] offsets, Py_ssize_t degree,
+                Py_ssize_t most_shift, double[::1] out):
+    """Write the value of each sequence with itself, where a shift counts the same either way."""
+    cdef Py_ssize_t item, shift, p, run, total
+    cdef double value
+    with nogil:
+        for item in range(out.shape[0]):
+            value = 0
+            for shift in range(min(most_shift + 1, offsets[item + 1] - offsets[item])):
+                run = total = 0
+                for p in range(offsets[item] + shift, offsets[item + 1]):
+                    run = min(run + 1, degree) * ((letters[p] == letters[p - shift]) & (letters[p] >= 0))
+                    total += run * (2 * degree + 1 - run)
+                value += total / (shift + 1.0)
+            out[item] = value * (1.0 / (degree * (degree + 1)))

@@ -48,8 +48,8 @@ class MismatchKernel(HammingKernel):
     """Counts shared k-mers, allowing some wrong letters (Leslie et al. 2004).
 
     k(x, y) is the sum over all k-mers u of n_u(x) n_u(y), where n_u counts the windows that differ from u
-    in at most `mismatches` places. A pair costs |x| |y| steps in vector lanes or, where that is cheaper,
-    |x| + |y| steps for each way to place up to 2 * `mismatches` mismatches.
+    in at most `mismatches` places. A pair costs len(x) len(y) steps in vector lanes or, where that is
+    cheaper, len(x) + len(y) steps for each way to place up to 2 * `mismatches` mismatches.
 
     Parameters
     ----------
@@ -99,8 +99,8 @@ class GappedKmerKernel(HammingKernel):
     """Counts shared gapped k-mers: windows in which only k of the places matter (Ghandi et al. 2014).
 
     Each pair of windows with d <= `max_mismatches` mismatches adds C(length - d, k). A pair of sequences
-    costs |x| |y| steps in vector lanes or, where that is cheaper, |x| + |y| steps for each way to place
-    the gaps.
+    costs len(x) len(y) steps in vector lanes or, where that is cheaper, len(x) + len(y) steps for each way
+    to place the gaps.
 
     Parameters
     ----------
@@ -119,7 +119,7 @@ class GappedKmerKernel(HammingKernel):
 
     Examples
     --------
-    ACG holds AC_, A_G and _CG, and shares the second with ATG.
+    ACG holds ``AC_``, ``A_G`` and ``_CG``, and shares the second with ATG.
 
     >>> GappedKmerKernel("dna", length=3, k=2, normalize=None)(["ACG", "ATG"])
     array([[3., 1.],

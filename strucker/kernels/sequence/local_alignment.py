@@ -13,9 +13,11 @@ from strucker.engine.threads import map_chunks
 from strucker.engine.tiles import Work
 from strucker.kernels.normalization import Normalize, NormalizedKernel
 from strucker.kernels.sequence.base import ResidueKernel
+from strucker.kernels.sequence.pairwise import Rows, check_duration, lane_fill, longest_first
 from strucker.kernels.sequence.substitution import score_table
 
-_CELL_SECONDS = 9e-10 / N_LANES
+_CELL_SECONDS = 1.2e-9  # in all lanes
+_TILE_LETTERS = 4000  # of rows, which share the work of loading each column
 _MAX_EXPONENT = 1e100  # of a score or gap cost times beta, so that their sums stay finite
 
 
@@ -28,23 +30,24 @@ class Scoring:
     gap_extend: float
 
     def work(self, X: Sequences, Y: Sequences) -> Work:
-        def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
-            x, y = X[rows], Y[columns]
-            if len(y) < min(len(x), 4 * N_LANES):  # too few to fill the lanes
-                x, y, out = y, x, out.T
-            longest_first = np.argsort(-y.lengths, kind="stable")
-            align(x.letters, x.offsets, y.letters, y.offsets, longest_first, *self._arguments, out)
+        def compare(x: Rows, y: Rows, out: np.ndarray) -> None:
+            align(*x, *y, longest_first(y), self.scores, self.gap_open, self.gap_extend, out)
 
-        return Work(fill, _costs(X), _costs(Y), height=32, width=32 * N_LANES)
+        _check_duration(X, Y)
+        fill = lane_fill(compare, (X.letters, X.offsets), (Y.letters, Y.offsets), N_LANES)
+        seconds = _CELL_SECONDS / min(max(len(X), len(Y)), N_LANES)
+        height = min(math.ceil(_TILE_LETTERS / (X.lengths.mean() + 1)), 32)
+        return Work(fill, (X.lengths + 4) * seconds, Y.lengths + 4.0, height=height, width=32 * N_LANES)
 
     def self_values(self, X: Sequences) -> np.ndarray:
+        _check_duration(X, X)
         values = np.empty(len(X))
 
         def fill(chunk: slice) -> None:
             offsets = X.offsets[chunk.start : chunk.stop + 1]
             align_with_itself(X.letters, offsets, *self._arguments, values[chunk])
 
-        map_chunks(fill, N_LANES * _costs(X) ** 2, "Self values")
+        map_chunks(fill, _CELL_SECONDS * (X.lengths + 4.0) ** 2, "Self values")
         return values
 
     @property
@@ -52,8 +55,9 @@ class Scoring:
         return self.scores, self.gap_open, self.gap_extend
 
 
-def _costs(X: Sequences) -> np.ndarray:
-    return (X.lengths + 4) * math.sqrt(_CELL_SECONDS)
+def _check_duration(X: Sequences, Y: Sequences) -> None:
+    seconds = _CELL_SECONDS * X.lengths.max() * Y.lengths.max()
+    check_duration(X, Y, seconds, "Use SubstringKernel, whose time is linear.")
 
 
 class LocalAlignmentKernel(ResidueKernel, NormalizedKernel):
@@ -61,7 +65,7 @@ class LocalAlignmentKernel(ResidueKernel, NormalizedKernel):
 
     k(x, y) = log(1 + the sum over alignments of exp(beta * score)). An alignment is a non-empty set of
     aligned pairs of letters, and a gap of g letters costs gap_open + (g - 1) gap_extend. A pair takes
-    |x| |y| steps and memory linear in the lengths, which have no limit.
+    len(x) len(y) steps, and memory linear in the lengths.
 
     The logarithm makes matrices slightly indefinite. An SVM accepts that; for a Gaussian process, wrap
     the kernel in `EmpiricalMap`.

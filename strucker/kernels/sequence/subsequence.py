@@ -21,8 +21,8 @@ class SubsequenceKernel(SequenceKernel, NormalizedKernel):
     """Counts the subsequences that two sequences share, discounted by their gaps (Lodhi et al. 2002).
 
     k(x, y) is the sum, over all pairs of occurrences of a common subsequence of length n, of
-    decay^(span in x + span in y). A pair costs n |x| |y| steps. Where the alphabet is small enough,
-    explicit features give the same values faster, and are used instead.
+    decay^(span in x + span in y). A pair costs n len(x) len(y) steps, and fewer where letters seldom
+    match. For a small alphabet, explicit features give the same values faster, and are used instead.
 
     Parameters
     ----------
@@ -81,10 +81,14 @@ class SubsequenceKernel(SequenceKernel, NormalizedKernel):
 
     def raw_work(self, X: Sequences, Y: Sequences) -> Work:
         recurrence = self._recurrence()
-        work = recurrence.work(X, Y)
         expansion = Expansion(recurrence, X, Y)
-        if expansion.seconds() < work.seconds(X is Y):
-            work = dense_product(*(self._features(expansion, side) for side in (X, Y)))
+        if expansion.seconds() < recurrence.seconds(X, Y):
+            columns = self._features(expansion, Y)
+            # The features of text are in the letters of Y, so those of X hold for this call only.
+            rows = self._features(expansion, X) if X.alphabet or X is Y else expansion.features(X)
+            work = dense_product(rows, columns)
+        else:
+            work = recurrence.work(X, Y)
         scales = self._extremes(X), self._extremes(Y)
         if not (scales[0].any() or scales[1].any()):
             return work
@@ -122,7 +126,7 @@ class SubsequenceKernel(SequenceKernel, NormalizedKernel):
     def _compute_diagonal(self, X: Sequences) -> np.ndarray:
         recurrence = self._recurrence()
         expansion = Expansion(recurrence, X, X)
-        if expansion.feature_seconds() < recurrence.self_seconds(X).sum():
+        if expansion.feature_seconds() < recurrence.self_seconds(X):
             features = self._features(expansion, X)
             return np.vecdot(features, features)
         return recurrence.self_values(X)
@@ -133,8 +137,6 @@ class SubsequenceKernel(SequenceKernel, NormalizedKernel):
         yield compute(self._recurrence().work(X, X, sloped=True), symmetric=True)
 
     def _features(self, expansion: Expansion, X: Sequences) -> np.ndarray:
-        if X.alphabet is None:  # the columns of text depend on the letters of both sides
-            return expansion.features(X)
         return X.cached(self, "features", lambda: expansion.features(X))
 
     def _recurrence(self) -> Recurrence:

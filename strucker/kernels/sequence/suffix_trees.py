@@ -7,7 +7,7 @@ import numpy as np
 
 from strucker._ext.suffix_tree import Match, compare_by_pairs, compare_by_walks, compare_own, tree_bytes
 from strucker.data.ragged import lengths_of, offsets_of
-from strucker.data.sequences import Sequences, rank_letters
+from strucker.data.sequences import Sequences
 from strucker.engine.config import thread_count
 from strucker.engine.memory import check_memory
 from strucker.engine.threads import map_chunks
@@ -79,17 +79,19 @@ class _Digits:
     """
 
     def __init__(self, trees: SuffixTrees, batches: list[Sequences]) -> None:
-        size, parts = rank_letters(*batches)
+        # Letters that one side lacks match nothing, so the smaller alphabet serves both.
+        reference = min(batches, key=lambda batch: batch.n_ranks)
+        size, parts = reference.n_ranks, [batch.ranks_in(reference) for batch in batches]
         lengths = np.concatenate([batch.lengths for batch in batches])
         if trees.both_strands:
             parts, lengths = list(map(_with_other_strand, parts, batches)), 2 * lengths + 1
-        letters = np.concatenate([*parts, [-1]], dtype=np.int32)  # never empty
         n_digits, first_counted = 1, 0
         if size > _MAX_LINKS:
             n_digits = math.ceil(math.log(size, _MAX_LINKS // 2))
             first_counted = math.floor(size ** (1 / n_digits)) + 1
-            letters, size = _spell(letters, first_counted, n_digits), 2 * first_counted
-        self.letters = letters.astype(np.int8)
+            spellings = _spell(size, first_counted, n_digits)
+            parts, size = [spellings.take(part, axis=0).ravel() for part in parts], 2 * first_counted
+        self.letters = np.concatenate([*parts, [-1]], dtype=np.int8)  # never empty
         self._offsets = offsets_of(lengths * n_digits)
         self._first_items = [0, len(batches[0])][: len(batches)]
         _check_room(lengths * n_digits * (1 + (trees.match != "product")), size)
@@ -107,14 +109,16 @@ def _with_other_strand(letters: np.ndarray, X: Sequences) -> np.ndarray:
     joined = np.full(2 * len(letters) + len(X), -1, np.int32)
     places = np.arange(len(letters)) + np.repeat(X.offsets[:-1] + np.arange(len(X)), X.lengths)
     joined[places] = letters
-    joined[places + np.repeat(X.lengths + 1, X.lengths)] = rank_letters(X.reverse_complement())[1][0]
+    joined[places + np.repeat(X.lengths + 1, X.lengths)] = X.reverse_complement().ranks
     return joined
 
 
-def _spell(letters: np.ndarray, base: int, n_digits: int) -> np.ndarray:
-    digits = letters[:, None] // base ** np.arange(n_digits, dtype=np.int32) % base
+def _spell(size: int, base: int, n_digits: int) -> np.ndarray:
+    """A row of digits for each letter, and a last one of breaks for letter -1."""
+    digits = np.arange(size + 1)[:, None] // base ** np.arange(n_digits) % base
     digits[:, -1] += base
-    return digits.ravel()
+    digits[-1] = -1
+    return digits.astype(np.int8)
 
 
 def _check_room(lengths: np.ndarray, size: int) -> None:

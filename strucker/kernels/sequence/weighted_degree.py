@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from strucker._ext.simd.weighted_degree import MAX_DEGREE, N_LANES, compare
+from strucker._ext.simd.weighted_degree import MAX_DEGREE, N_LANES, compare, compare_own
 from strucker._parameters import check_integer
-from strucker.data.sequences import Sequences, rank_letters
+from strucker.data.sequences import Sequences
 from strucker.engine.products import CELL_SECONDS
 from strucker.engine.threads import map_chunks
 from strucker.engine.tiles import Work
 from strucker.kernels.normalization import Normalize, NormalizedKernel
 from strucker.kernels.sequence.base import SequenceKernel
+from strucker.kernels.sequence.pairwise import Rows, check_duration, lane_fill, longest_first
 
-_POSITION_SECONDS = 1.5e-9 / N_LANES
+_POSITION_SECONDS = 2e-9  # in all lanes
 
 
 class WeightedDegreeKernel(SequenceKernel, NormalizedKernel):
@@ -53,28 +54,31 @@ class WeightedDegreeKernel(SequenceKernel, NormalizedKernel):
         check_integer(self, "shift", low=0, high=2**31)
 
     def raw_work(self, X: Sequences, Y: Sequences) -> Work:
-        letters = rank_letters(X, Y)[1]
-
-        def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
+        def compare_tile(x: Rows, y: Rows, out: np.ndarray) -> None:
             out.fill(0)
-            x = letters[0], X.offsets[rows.start : rows.stop + 1]
-            y = letters[1], Y.offsets[columns.start : columns.stop + 1]
-            if out.shape[1] < min(len(out), 4 * N_LANES):  # too few to fill the lanes
-                x, y, out = y, x, out.T
-            compare(*x, *y, np.argsort(-np.diff(y[1]), kind="stable"), self.degree, self.shift, out)
+            compare(*x, *y, longest_first(y), self.degree, self.shift, out)
 
-        return Work(fill, self._costs(X), self._costs(Y), height=64, width=16 * N_LANES)
+        lanes = min(max(len(X), len(Y)), N_LANES)
+        rows = np.sqrt(self._seconds(X) / lanes + CELL_SECONDS)
+        columns = rows if X is Y else np.sqrt(self._seconds(Y) / lanes + CELL_SECONDS)
+        fill = lane_fill(compare_tile, (X.ranks_in(Y), X.offsets), (Y.ranks, Y.offsets), N_LANES)
+        return Work(fill, rows, columns, height=64, width=16 * N_LANES)
 
     def raw_diagonal(self, X: Sequences) -> np.ndarray:
-        letters, values = rank_letters(X)[1][0], np.zeros(len(X))
+        letters, values = X.ranks, np.empty(len(X))
 
         def fill(chunk: slice) -> None:
-            x = letters, X.offsets[chunk.start : chunk.stop + 1]
-            compare(*x, *x, None, self.degree, self.shift, values[None, chunk])
+            compare_own(
+                letters, X.offsets[chunk.start : chunk.stop + 1], self.degree, self.shift, values[chunk]
+            )
 
-        map_chunks(fill, N_LANES * self._costs(X) ** 2, "Self values")
+        map_chunks(fill, self._seconds(X), "Self values")
         return values
 
-    def _costs(self, X: Sequences) -> np.ndarray:
-        shifts = 2 * np.minimum(self.shift, X.lengths) + 1
-        return np.sqrt(_POSITION_SECONDS * X.lengths * shifts + CELL_SECONDS)
+    def _seconds(self, X: Sequences) -> np.ndarray:
+        """For each sequence against its like."""
+        if not self.shift:
+            return _POSITION_SECONDS * X.lengths
+        seconds = _POSITION_SECONDS * X.lengths * (2 * np.minimum(self.shift, X.lengths) + 1)
+        check_duration(X, X, seconds.max(), "Lower shift.")
+        return seconds

@@ -2,7 +2,7 @@ import math
 import tracemalloc
 from collections import Counter
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from strucker import SubsequenceKernel, check_kernel
+from strucker.kernels.sequence import subsequence_methods
 from strucker.kernels.sequence.subsequence_methods import Expansion
 
 
@@ -34,9 +35,18 @@ def random_dna(lengths):
     return ["".join(rng.choice(list("ACGTN"), n, p=[0.24] * 4 + [0.04])) for n in lengths]
 
 
-@pytest.fixture(params=[math.inf, -1], ids=["recurrence", "features"])
+METHODS = ["cells", "matches", "features"]
+
+
+def force(method, monkeypatch):
+    monkeypatch.setattr(Expansion, "feature_seconds", lambda self: -1 if method == "features" else math.inf)
+    monkeypatch.setattr(subsequence_methods, "_SKIP_SECONDS", 1e-12 if method == "matches" else 1)
+    monkeypatch.setattr(subsequence_methods, "_MATCH_SECONDS", 0)
+
+
+@pytest.fixture(params=METHODS)
 def each_method(request, monkeypatch):
-    monkeypatch.setattr(Expansion, "feature_seconds", lambda self: request.param)
+    force(request.param, monkeypatch)
 
 
 @pytest.mark.usefixtures("each_method")
@@ -58,23 +68,37 @@ def test_text_equals_the_definition(X, Y, n):
     np.testing.assert_allclose(kernel(X, Y), literal(X, Y, {n: 1}, 0.7), rtol=1e-12)
 
 
-@pytest.mark.parametrize("n", range(5, 12))
-@pytest.mark.parametrize("summed", [False, True])
-def test_high_orders(n, summed):
-    X = ["ACACCAACACAC", "CACAACACCAAC", "AAAAAAAAAAA"]
-    lowest = 1 if summed else n
+@pytest.mark.parametrize(("lowest", "n"), [*product([1], range(5, 12)), *((n, n) for n in range(5, 18))])
+def test_high_orders(lowest, n, monkeypatch):
+    X = [(unit * 9)[: max(n + 1, 11)] for unit in ("ACACCA", "CACAAC", "A")]
     expected = literal(X, X, dict.fromkeys(range(lowest, n + 1), 1), 0.8)
-    np.testing.assert_allclose(
-        SubsequenceKernel("dna", n, 0.8, lowest, normalize=None)(X), expected, rtol=1e-12
-    )
+    for method in ("cells", "matches"):
+        force(method, monkeypatch)
+        K = SubsequenceKernel("dna", n, 0.8, lowest, normalize=None)(X)
+        np.testing.assert_allclose(K, expected, rtol=1e-12)
 
 
-def test_the_methods_agree_on_sequences_that_span_several_strips(monkeypatch):
-    X, results = random_dna([1500, 700, 3, 0, 260, 900]), []
-    for seconds in (math.inf, -1):
-        monkeypatch.setattr(Expansion, "feature_seconds", lambda self, seconds=seconds: seconds)
-        results.append(SubsequenceKernel("dna", 5, 0.95, normalize=None)(X))
-    np.testing.assert_allclose(*results, rtol=1e-11)
+@pytest.mark.parametrize(("n", "decay"), [(5, 0.95), (3, 0.5), (2, 1), (6, 0.001)])
+def test_the_methods_agree_on_sequences_that_span_several_strips(n, decay, monkeypatch):
+    X, results = random_dna([1501, 700, 3, 0, 260, 900, *[0] * 200, *range(20, 60)]), []
+    for method in METHODS:
+        force(method, monkeypatch)
+        results.append(SubsequenceKernel("dna", n, decay, normalize=None)(X))
+    np.testing.assert_allclose(results[1:], [results[0]] * 2, rtol=1e-11)
+
+
+@pytest.mark.usefixtures("each_method")
+def test_an_encoded_text_serves_queries_with_other_letters():
+    kernel, Y = SubsequenceKernel("text", 2, normalize=None), ["abcab", "bca"]
+    encoded = kernel.encode(Y)
+    for X in (["zazb"], ["cab", "q"], [""]):
+        np.testing.assert_allclose(kernel(X, encoded), literal(X, Y, {2: 1}, 0.5), rtol=1e-12)
+        np.testing.assert_allclose(kernel(encoded, X), literal(Y, X, {2: 1}, 0.5), rtol=1e-12)
+
+
+def test_a_pair_that_would_take_hours_is_refused():
+    with pytest.raises(ValueError, match=r"3,000,000 letters .* limit for one pair"):
+        SubsequenceKernel("dna", n=20)(["ACG" * 10**6])
 
 
 def test_cat_and_car():
