@@ -1,4 +1,4 @@
-"""What the processor can run. Built for the baseline, so it is safe to import anywhere."""
+"""Which builds can run here. Built for the baseline, so it is safe to import anywhere."""
 
 cdef extern from *:
     """
@@ -12,9 +12,11 @@ cdef extern from *:
     """
     bint HAS_AVX2
     bint HAS_AVX512
+    bint BUILT_AVX2  # set by setup.py
+    bint BUILT_AVX512
 
 
 def instruction_sets():
-    """The builds that this processor can run, slowest first."""
-    runs = {"baseline": True, "avx2": HAS_AVX2, "avx512": HAS_AVX512}
+    """The builds that were compiled and that this processor can run, slowest first."""
+    runs = {"baseline": True, "avx2": BUILT_AVX2 and HAS_AVX2, "avx512": BUILT_AVX512 and HAS_AVX512}
     return [name for name in runs if runs[name]]

@@ -4,12 +4,6 @@
 
 #include "vectors.h"
 
-#if defined(__AVX2__)
-#include <immintrin.h>
-#elif defined(__aarch64__)
-#include <arm_neon.h>
-#endif
-
 #define INT_LANES (VECTOR_BYTES / 4)
 typedef uint8_t octets VECTOR(uint8_t);
 typedef uint16_t shorts VECTOR(uint16_t);

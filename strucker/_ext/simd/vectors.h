@@ -7,8 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#if defined(__x86_64__)
+#if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__x86_64__)
+#include <xmmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #if defined(__AVX512F__)
@@ -121,7 +125,11 @@ HELPER doubles exp_negative(doubles x) {
     return (doubles)((x > -708) & (longs)((bits)series + ((bits)shifted << 52)));
 }
 
-HELPER void *aligned_malloc(size_t bytes) { return aligned_alloc(64, (bytes / 64 + 1) * 64); }
+/* Not aligned_alloc: older macOS lacks it, and its rounded sizes hide overruns from a sanitizer. */
+HELPER void *aligned_malloc(size_t bytes) {
+    void *memory;
+    return posix_memalign(&memory, 64, bytes ? bytes : 1) ? NULL : memory;
+}
 
 #if defined(__x86_64__)
 HELPER unsigned flush_denormals(void) {
@@ -130,6 +138,16 @@ HELPER unsigned flush_denormals(void) {
     return saved;
 }
 HELPER void restore_denormals(unsigned saved) { _mm_setcsr(saved); }
+#elif defined(__aarch64__)
+HELPER void restore_denormals(unsigned saved) {
+    __asm__ volatile("msr fpcr, %0" : : "r"((uint64_t)saved) : "memory");
+}
+HELPER unsigned flush_denormals(void) {
+    uint64_t saved;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(saved));
+    restore_denormals(saved | 1 << 24);
+    return saved;
+}
 #else
 HELPER unsigned flush_denormals(void) { return 0; }
 HELPER void restore_denormals(unsigned saved) { (void)saved; }

@@ -36,6 +36,7 @@ cdef extern from "vectors.h" nogil:
     # Aligned to a cache line; NULL on failure; release with free.
     void *aligned_malloc(size_t bytes)
 
-    # Denormal numbers take a slow path on x86. The setting belongs to the calling thread.
+    # Denormal numbers take a slow path on x86. ARM flushes them too, so that values underflow alike.
+    # The setting belongs to the calling thread.
     unsigned flush_denormals()
     void restore_denormals(unsigned saved)
