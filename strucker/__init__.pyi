@@ -73,3 +73,5 @@ from .models.search import KernelSearchCV as KernelSearchCV
 from .models.svm import KernelOneClassSVM as KernelOneClassSVM
 from .models.svm import KernelSVC as KernelSVC
 from .models.svm import KernelSVR as KernelSVR
+
+__version__: str
