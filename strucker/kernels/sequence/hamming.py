@@ -11,37 +11,46 @@ from strucker.engine.tiles import Work
 from strucker.kernels.normalization import Normalize, NormalizedKernel
 from strucker.kernels.sequence.base import ResidueKernel
 from strucker.kernels.sequence.hamming_diagonals import Diagonals
-from strucker.kernels.sequence.hamming_masks import Masks
+from strucker.kernels.sequence.hamming_masks import Joins, Spectra
 from strucker.kernels.sequence.hamming_weights import (
     WindowWeights,
     estimated_counts,
     shared_gapped_kmers,
     shared_neighbors,
 )
+from strucker.kernels.sequence.pairwise import check_duration
+
+_WORTH_A_CHOICE = 5e-4  # seconds; masks take about that long to set up
+_REMEDY = "Use shorter windows or fewer mismatches, or SpectrumKernel."
 
 
 class HammingKernel(ResidueKernel, NormalizedKernel):
-    """Subclasses give the weights. Two exact methods add them up, and each call takes the cheaper one."""
+    """Subclasses give the weights. Three exact methods add them up, and each call takes the cheapest."""
 
     @abstractmethod
     def window_weights(self) -> WindowWeights: ...
 
     def raw_work(self, X: Sequences, Y: Sequences) -> Work:
-        diagonals, masks = self._methods()
-        return masks.work(X, Y) if masks.seconds(X, Y) < diagonals.seconds(X, Y) else diagonals.work(X, Y)
+        methods = self._methods()
+        method: Diagonals | Joins | Spectra = methods[0]
+        if method.seconds(X, Y) > _WORTH_A_CHOICE:
+            method = min(methods, key=lambda method: method.seconds(X, Y))
+            check_duration(X, Y, method.pair_seconds(float(X.lengths.max()), float(Y.lengths.max())), _REMEDY)
+        return method.work(X, Y)
 
     def raw_diagonal(self, X: Sequences) -> np.ndarray:
-        diagonals, masks = self._methods()
-        by_masks = masks.self_seconds(X) < diagonals.self_seconds(X)
-        values = np.empty(len(X))
+        diagonals, masks, _ = self._methods()
+        seconds = masks.self_seconds(X), diagonals.self_seconds(X)
+        check_duration(X, X, np.minimum(*seconds).max(), _REMEDY)
+        by_masks, values = seconds[0] + _WORTH_A_CHOICE / len(X) < seconds[1], np.empty(len(X))
         for method, chosen in ((masks, by_masks), (diagonals, ~by_masks)):
             if chosen.any():
                 values[chosen] = method.self_values(X if chosen.all() else X[chosen])
         return values
 
-    def _methods(self) -> tuple[Diagonals, Masks]:
+    def _methods(self) -> tuple[Diagonals, Joins, Spectra]:
         arguments = self, self.window_weights(), self.residues.size
-        return Diagonals(*arguments), Masks(*arguments)
+        return Diagonals(*arguments), Joins(*arguments), Spectra(*arguments)
 
 
 class MismatchKernel(HammingKernel):

@@ -62,6 +62,9 @@ class Diagonals:
         rows, columns = self._costs(X), self._costs(Y)
         return float(rows @ np.cumsum(columns) if X is Y else rows.sum() * columns.sum())
 
+    def pair_seconds(self, m: float, n: float) -> float:
+        return self._pair_seconds * m * n
+
     def self_seconds(self, X: Sequences) -> np.ndarray:
         return self._costs(X) ** 2 + X.lengths * _ROW_SECONDS
 
@@ -73,7 +76,7 @@ class Diagonals:
             for x in x_strands:
                 self._add(x.letters, x.rows(rows), y.letters, y.rows(columns), out)
 
-        return Work(fill, self._costs(X), self._costs(Y), height=32, width=16 * N_LANES)
+        return Work(fill, self._costs(X), self._costs(Y), height=64, width=16 * N_LANES)
 
     def self_values(self, X: Sequences) -> np.ndarray:
         x_strands, y, values = self._strands(X), self._pieces(X), np.zeros(len(X))

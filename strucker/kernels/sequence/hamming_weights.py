@@ -19,16 +19,21 @@ class WindowWeights:
     weights: tuple[float, ...]
     both_strands: bool = False
 
-    def mask_weights(self) -> list[float]:
+    def mask_weights(self) -> tuple[float, ...]:
         """For each j, what a mask of j places adds if it hides all the mismatches of two windows.
 
         Windows at distance d have C(length - d, j - d) such masks, and this inverts that sum.
         """
-        exact = list(enumerate(map(Fraction, self.weights)))
-        return [
-            float(sum((-1) ** (d - j) * comb(self.length - j, d - j) * weight for d, weight in exact[j:]))
-            for j in range(len(exact))
-        ]
+        return _inverted(self.weights, self.length)
+
+
+@cache
+def _inverted(weights: tuple[float, ...], length: int) -> tuple[float, ...]:
+    exact = list(enumerate(map(Fraction, weights)))
+    return tuple(
+        float(sum((-1) ** (d - j) * comb(length - j, d - j) * weight for d, weight in exact[j:]))
+        for j in range(len(exact))
+    )
 
 
 @cache

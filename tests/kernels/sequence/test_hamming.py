@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from strucker import GappedKmerKernel, KernelSVC, MismatchKernel, SpectrumKernel, check_kernel, read
+from strucker._ext.masked_words import join
+from strucker.engine import memory
 from strucker.engine.tiles import compute
-from strucker.kernels.sequence import hamming_masks
+from strucker.kernels.sequence import hamming_diagonals, hamming_masks
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
@@ -32,7 +34,7 @@ def gapped_by_definition(x, y, length, k, max_mismatches=None, both_strands=Fals
     return float(sum(int(n) * math.comb(length - d, k) for d, n in enumerate(pairs[: last + 1])))
 
 
-def assert_both_methods_give(expected, kernel, X, Y):
+def assert_all_methods_give(expected, kernel, X, Y):
     x, y = kernel.encode(X), kernel.encode(Y)
     for method in kernel._methods():
         assert_allclose(compute(method.work(x, y), symmetric=False), expected, rtol=1e-13, atol=1e-13)
@@ -55,7 +57,7 @@ def test_gapped_kmers_equal_their_definition(X, Y, length, both_strands, data):
     k, limit = data.draw(st.integers(1, length)), data.draw(st.none() | st.integers(0, length))
     expected = [[gapped_by_definition(x, y, length, k, limit, both_strands) for y in Y] for x in X]
     kernel = GappedKmerKernel("dna", length, k, limit, both_strands, normalize=None)
-    assert_both_methods_give(expected, kernel, X, Y)
+    assert_all_methods_give(expected, kernel, X, Y)
 
 
 @given(st.sampled_from([("dna", "ACGT", 5), ("protein", AMINO_ACIDS, 3)]), dna, dna, st.data())
@@ -69,7 +71,7 @@ def test_mismatches_equal_their_definition(case, X, Y, data):
         return np.array([(distances(words, windows(x, k, letters)) <= mismatches).sum(axis=1) for x in items])
 
     kernel = MismatchKernel(alphabet, k, mismatches, normalize=None)
-    assert_both_methods_give(features(X) @ features(Y).T, kernel, X, Y)
+    assert_all_methods_give(features(X) @ features(Y).T, kernel, X, Y)
 
 
 @pytest.mark.parametrize(("length", "k"), [(4, 2), (5, 3), (5, 4), (3, 3)])
@@ -83,7 +85,7 @@ def test_estimated_weights_equal_the_truncated_least_squares_estimate(length, k)
     features = np.array([(distances(words, windows(x, length)) == 0).sum(axis=1) for x in X]) @ projection
     kernel = GappedKmerKernel("dna", length, k, weights="estimated", normalize=None)
     assert_allclose(kernel(X), features @ features.T, rtol=1e-9)
-    assert_both_methods_give(kernel(X), kernel, X, X)
+    assert_all_methods_give(kernel(X), kernel, X, X)
 
 
 @pytest.mark.usefixtures("tiny_pieces")
@@ -93,7 +95,7 @@ def test_long_sequences_in_many_pieces(alphabet, letters, monkeypatch):
     X = [*mutants(3, 700, letters), "A" * 600, "A" * 300 + "-" + "C" * 40]
     Y = [*mutants(70, 30, letters), *X]
     expected = [[gapped_by_definition(x, y, 7, 4, letters=letters) for y in Y] for x in X]
-    assert_both_methods_give(expected, GappedKmerKernel(alphabet, 7, 4, normalize=None), X, Y)
+    assert_all_methods_give(expected, GappedKmerKernel(alphabet, 7, 4, normalize=None), X, Y)
 
 
 @pytest.mark.parametrize(("length", "k"), [(16, 1), (17, 1), (40, 25), (127, 1), (127, 120)])
@@ -106,6 +108,25 @@ def test_long_windows(length, k):
 @pytest.mark.parametrize("n", [3_000, 70_000])
 def test_no_length_is_cut_and_no_counter_wraps(n):
     assert GappedKmerKernel("dna", normalize=None)(["A" * n]).item() == 210 * (n - 9) ** 2
+
+
+def test_joined_counts_beyond_64_bits():
+    words = np.ones(1, np.uint64), np.array([2.0**30]), np.arange(2)
+    join(*words, *words, np.arange(40, dtype=np.uint64), np.ones(40), out := np.zeros((1, 1)))
+    assert out.item() == 40 * 2**60
+
+
+def test_long_sequences_need_no_room_for_their_spectra(monkeypatch):
+    X, kernel = mutants(2, 150_000), GappedKmerKernel("dna", 12, 11, reverse_complement=True, normalize=None)
+    expected = compute(kernel._methods()[2].work(*[kernel.encode(X)] * 2), symmetric=True)
+    monkeypatch.setattr(memory, "available_bytes", lambda: 10**8)
+    monkeypatch.delattr(hamming_diagonals, "compare")
+    assert_array_equal(kernel(X), expected)
+
+
+def test_a_pair_that_would_take_hours_is_refused():
+    with pytest.raises(ValueError, match="limit for one pair"):
+        GappedKmerKernel("dna", 30, 20)(["ACGT" * 4 * 10**6])
 
 
 def test_no_mismatch_is_the_spectrum():
