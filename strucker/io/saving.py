@@ -5,10 +5,11 @@ import io
 import json
 import os
 import zipfile
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from strucker.engine.memory import fits
 from strucker.io.atomic import atomic_write
 from strucker.io.state import Flattener, restore
 
@@ -24,9 +25,21 @@ class ModelFileError(ValueError):
 def save(model: Any, path: str | os.PathLike[str], *, notes: dict[str, Any] | None = None) -> None:
     """Write a kernel or a model, fitted or not, to one file. It holds data only, and no code.
 
-    `notes` are JSON values to keep with it. A model that holds a function or class from elsewhere is
-    refused with a TypeError, and an existing file stays as it was.
+    Parameters
+    ----------
+    model : kernel, model or HMM
+    path : path
+        If saving fails or is interrupted, a file that was there stays as it was.
+    notes : dict, optional
+        JSON values to keep with the model.
 
+    Raises
+    ------
+    TypeError
+        If the model holds a function or class from elsewhere.
+
+    Examples
+    --------
     >>> from strucker import KernelSVC, SpectrumKernel
     >>> path = getfixture("tmp_path") / "gc.model"
     >>> save(KernelSVC(SpectrumKernel("dna", k=1)).fit(["ATTA", "GCCG"], ["low", "high"]), path)
@@ -37,17 +50,22 @@ def save(model: Any, path: str | os.PathLike[str], *, notes: dict[str, Any] | No
         raise TypeError(f"save takes a kernel or model first, and then a path, not a {type(model).__name__}.")
     flattener = Flattener()
     content = {"model": flattener.flatten(model, type(model).__name__), "notes": notes or {}}
+    with atomic_write(path) as file:
+        pack(file, content, flattener.arrays)
+
+
+def pack(file: BinaryIO, content: Any, arrays: list[np.ndarray]) -> None:
     manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "n_arrays": len(flattener.arrays),
-        "sha256": _digest(content, flattener.arrays),
+        "n_arrays": len(arrays),
+        "sha256": _digest(content, arrays),
         "content": content,
     }
     # A ZipInfo has a fixed date, so equal models give equal files.
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest))
-        for number, array in enumerate(flattener.arrays):
+        for number, array in enumerate(arrays):
             with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
@@ -55,7 +73,18 @@ def save(model: Any, path: str | os.PathLike[str], *, notes: dict[str, Any] | No
 def load(path: str | os.PathLike[str]) -> Any:
     """Read what `save` or `strucker train` wrote. No code from the file is run.
 
-    A file that is cut short, altered or from a newer version raises `ModelFileError`.
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    kernel, model or HMM
+
+    Raises
+    ------
+    ModelFileError
+        If the file is cut short, altered, from a newer version or too large for the memory.
     """
     return load_with_notes(path)[0]
 
@@ -64,7 +93,8 @@ def load_with_notes(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any]]:
     with open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
-                return _unpack(archive, os.fspath(path))
+                content, arrays = unpack(archive, os.fspath(path))
+            return restore(content["model"], arrays), dict(content["notes"])
         except ModelFileError:
             raise
         except Exception as error:  # Whatever a damaged file provokes, the answer is the same.
@@ -75,7 +105,10 @@ def load_with_notes(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any]]:
             ) from error
 
 
-def _unpack(archive: zipfile.ZipFile, name: str) -> tuple[Any, dict[str, Any]]:
+def unpack(archive: zipfile.ZipFile, name: str) -> tuple[Any, list[np.ndarray]]:
+    """The inverse of `pack`."""
+    if not fits(size := sum(member.file_size for member in archive.infolist())):
+        raise ModelFileError(f"{name} unpacks to {size / 1e9:,.1f} GB, which is more than the free memory.")
     manifest = json.loads(archive.read(MANIFEST))
     if manifest["format"] != FORMAT or manifest["format_version"] < 1:
         raise ValueError("it is in another format")
@@ -88,7 +121,7 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> tuple[Any, dict[str, Any]]:
     content = manifest["content"]
     if _digest(content, arrays) != manifest["sha256"]:
         raise ValueError("its checksum shows that it was altered")
-    return restore(content["model"], arrays), dict(content["notes"])
+    return content, arrays
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

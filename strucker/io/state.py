@@ -35,6 +35,7 @@ _SCIKIT_LEARN = {
 }
 _SCIKIT_MODULES = {name: module for module, names in _SCIKIT_LEARN.items() for name in names.split()}
 _SUBSTITUTIONS = "Bio.Align.substitution_matrices"  # its arrays carry their letters
+_LONGEST_RANGE = 10**6
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 
 
@@ -58,7 +59,7 @@ class Flattener:
             return self._each(value, path)
         if kind in _COLLECTIONS.values():
             return {kind.__name__: self._each(value, path)}
-        if kind is range:
+        if kind is range and len(value) <= _LONGEST_RANGE:
             return {"range": [value.start, value.stop, value.step]}
         if kind is dict:
             return {
@@ -144,6 +145,12 @@ def restore(node: Any, arrays: list[np.ndarray]) -> Any:
     return _BUILDERS[tag](restore(content, arrays))
 
 
+def _range(parts: list[int]) -> range:
+    if len(found := range(*parts)) > _LONGEST_RANGE:
+        raise ValueError("a range is too long")  # It takes a few bytes to write, and for ever to go through.
+    return found
+
+
 def _csr(parts: list[Any]) -> scipy.sparse.csr_array:
     matrix = scipy.sparse.csr_array(tuple(parts[:3]), shape=parts[3])
     matrix.check_format(full_check=True)
@@ -163,8 +170,8 @@ _BUILDERS: dict[str, Callable[[Any], Any]] = {
     "float": float,
     "bytes": bytes.fromhex,
     "dict": dict,
-    "range": lambda parts: range(*parts),
-    "scalar": lambda parts: np.dtype(parts[0]).type(parts[1]),
+    "range": _range,
+    "scalar": lambda parts: np.array(parts[1], np.dtype(parts[0]).type)[()],
     "objects": lambda parts: np.fromiter(parts[1], object, len(parts[1])).reshape(parts[0]),
     "masked": lambda parts: np.ma.MaskedArray(parts[0], parts[1], fill_value=parts[2]),
     "substitutions": lambda parts: importlib.import_module(_SUBSTITUTIONS).Array(parts[0], data=parts[1]),
@@ -204,6 +211,10 @@ def _build(cls: Any, state: dict[str, Any]) -> Any:
         vars(built).update(state)
     if isinstance(built, GridSearchCV) and "cv_results_" in state:
         built.scorer_ = _scorers(built)
+    if isinstance(built, BaseEstimator):
+        built.get_params(deep=False)  # None may be missing.
+    if isinstance(state.get("kernel_"), strucker.Kernel):  # An unfitted one may still have wrong parameters.
+        built.kernel_.check_parameters()
     if hasattr(cls, "is_valid") and not built.is_valid():
         raise ValueError(f"the arrays of a {cls.__name__} do not fit together")
     return built

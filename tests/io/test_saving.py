@@ -145,6 +145,9 @@ def rewrite(path, old, new, sign=False):
         ("strucker.KernelSVC", "strucker.save", True, "not a kernel or model"),
         ("strucker.KernelSVC", "strucker.data.batch.pickle", True, "not a kernel or model"),
         ('"match"', '"check_parameters"', True, "not part of the state"),
+        ('"k": 2', '"k": -1', True, "k must be"),
+        ('"C": 1.0, ', "", True, "no attribute 'C'"),
+        ('"C": 1.0', '"C": {"set": {"range": [0, 1000000000000, 1]}}', True, "too long"),
     ],
 )
 def test_edited_files_are_refused(path, old, new, sign, message):
