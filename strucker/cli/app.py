@@ -67,9 +67,7 @@ def evaluate(
     report
         Also write the scores and pictures to this .html file, which needs no other.
     """
-    from strucker.cli import commands
-
-    with session(running):
+    with session(running, "learning") as commands:
         commands.evaluate(inputs, reading, method, splitting, folds, json, report, running.seed)
 
 
@@ -99,9 +97,7 @@ def train(
     output
         The model file to write.
     """
-    from strucker.cli import commands
-
-    with session(running):
+    with session(running, "learning") as commands:
         commands.train(inputs, output, reading, method, splitting, running.seed)
 
 
@@ -131,9 +127,7 @@ def predict(
     output
         A .csv or .tsv file. Standard output, if omitted.
     """
-    from strucker.cli import commands
-
-    with session(running):
+    with session(running, "trained") as commands:
         commands.predict(model, input, output, items)
 
 
@@ -172,10 +166,8 @@ def explain(
     features
         How many of the model's heaviest patterns to list, 20 by default. 0 saves that time.
     """
-    from strucker.cli.explanations import write_explanations
-
-    with session(running):
-        write_explanations(model, input, output, items, class_name, pictures, features)
+    with session(running, "explanations") as commands:
+        commands.write_explanations(model, input, output, items, class_name, pictures, features)
 
 
 @app.command(sort_key=4)
@@ -211,9 +203,7 @@ def gram(
     format
         By default the output's suffix says it, and standard output gets tsv.
     """
-    from strucker.cli import commands
-
-    with session(running):
+    with session(running, "matrices") as commands:
         commands.gram(input, other, output, format, reading, choice, scaling, running.seed)
 
 
@@ -226,20 +216,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
         tell("Interrupted.")
         return 130
     except BrokenPipeError:  # The reader, such as `head`, has what it wants.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
         if os.environ.get("STRUCKER_DEBUG"):
             raise
         tell(f"Error: {_explain(error)}")
         return 2 if isinstance(error, CycloptsError | UsageError) else 1
+    finally:
+        _drop_unwritable_output()
     return 0
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python would try again at exit, print a second error and change the exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _explain(error: Exception) -> str:
     text = " ".join(str(error).split())
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, CycloptsError):
         return f"{text} See 'strucker --help'."
     if (

@@ -26,8 +26,6 @@ from strucker.cli.recipes import (
     with_features,
 )
 from strucker.io.source import Source
-from strucker.models.feature_svm import MAX_EXACT_ITEMS, FeatureModel
-from strucker.models.gp.base import GaussianProcess
 
 
 def one_kernel(problem: Problem, choice: KernelChoice, seed: int) -> Any:
@@ -39,7 +37,8 @@ def one_kernel(problem: Problem, choice: KernelChoice, seed: int) -> Any:
 
 def candidates(problem: Problem, method: Method, y: np.ndarray, task: str, seed: int) -> list[list[Any]]:
     """For each kernel, its models. Naming both a kernel and a model gives just that one."""
-    model = _model(method.model or usual_model(problem, task), task, seed)
+    name = known_name(method.model or usual_model(problem, task), MODELS, "--model")
+    model = _model(name, task, seed)
     named = _named_kernel(problem, method, seed)
     if _uses_profiles(named):
         # A member pulls only weakly on its profile: the signal is in the length, which a cosine divides out.
@@ -49,11 +48,9 @@ def candidates(problem: Problem, method: Method, y: np.ndarray, task: str, seed:
     if method.kernel or method.hmm or for_kernel:
         kernels = [named.set_params(**for_kernel)]
     else:
-        recipes = strong_kernels(problem, task, is_gp=isinstance(model, GaussianProcess))
-        if isinstance(model, FeatureModel) and not for_model.get("n_components"):
-            if not with_features(recipes) and len(y) > MAX_EXACT_ITEMS:
-                raise UsageError("For so many numbers, add --param n_components=1000, or --kernel linear.")
-            recipes = with_features(recipes) or recipes
+        recipes = strong_kernels(problem, task, is_gp=name == "gp")
+        if name == "feature-svm" and not for_model.get("n_components"):
+            recipes = with_features(recipes, len(y))
         kernels = [_kernel(problem, *recipe, seed) for recipe in recipes]
     is_exact = method.kernel and method.model
     grid = [{}] if is_exact else _grid(model, y, task)[: 1 if "C" in for_model else None]
@@ -132,8 +129,7 @@ def _kernel(problem: Problem, name: str, parameters: Parameters, seed: int) -> A
     return _construct(KERNELS[name].class_name, problem.settings | {"random_state": seed}, parameters)
 
 
-def _model(given: str, task: str, seed: int) -> Any:
-    name = known_name(given, MODELS, "--model")
+def _model(name: str, task: str, seed: int) -> Any:
     class_name = MODELS[name].classes if task == "classification" else MODELS[name].values
     if not class_name:
         raise UsageError(f"--model {name} does no {task}. Choose another model, or set --task.")

@@ -1,8 +1,9 @@
 """The folder that `strucker explain` writes."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from strucker.data.graphs import Graphs
 from strucker.data.molecules import as_molecule
 from strucker.explanation.expansion import Expansion
 from strucker.explanation.items import Explanation, splittable_terms
+from strucker.io.atomic import check_writable, writing
 
 _SUMMARY, _HEADER = "explanations.csv", ["item", "id", "output", "value", "remainder"]
 _OWN_FILES = (_SUMMARY, "contributions.csv", "neighbors.csv", "features.csv", "index.html", "item-[0-9]*.png")
@@ -43,19 +45,30 @@ def write_explanations(
         records = explain(trained.model, batch, output=chosen)
         pairs = splittable_terms(expansion.model, expansion.queries(batch[:1]))
     is_graph = bool(pairs) and isinstance(pairs[0][1], Graphs)
-    results = _Results(Path(output), problem.data, records, trained.notes.get("ids"), is_graph)
     features = top_features(trained.model, n_features, output=chosen) if pairs and n_features else None
-    results.folder.mkdir(exist_ok=True)
-    for path in earlier:
-        path.unlink()
-    results.write_tables(features)
     if not pairs:
         log.info("This kernel cannot be split over letters or nodes, so there are only the training items.")
-    try:
-        results.write_page(f"Explanations of {Path(source).name}", features, n_pictures)
-    except ModuleNotFoundError as error:
-        log.warning(f"There are no pictures. {error}")
-    log.info(f"Explained {len(records):,} items in {output}.")
+    with writing(output), _replacing(Path(output), earlier) as draft:
+        results = _Results(draft, problem.data, records, trained.notes.get("ids"), is_graph)
+        results.write_tables(features)
+        try:
+            results.write_page(f"Explanations of {Path(source).name}", features, n_pictures)
+        except ModuleNotFoundError as error:
+            log.warning(f"There are no pictures. {error}")
+    log.info(f"Wrote {output}.")
+
+
+@contextmanager
+def _replacing(folder: Path, earlier: list[Path]) -> Iterator[Path]:
+    """A place for files that go into `folder`, instead of the earlier ones, once they are all written."""
+    home = folder if folder.exists() else folder.resolve().parent
+    with TemporaryDirectory(".partial", ".", home) as draft:
+        yield Path(draft)
+        folder.mkdir(exist_ok=True)
+        for path in earlier:
+            path.unlink()
+        for path in Path(draft).iterdir():
+            path.replace(folder / path.name)
 
 
 def _earlier_results(output: str, inputs: list[str]) -> list[Path]:
@@ -63,6 +76,7 @@ def _earlier_results(output: str, inputs: list[str]) -> list[Path]:
     folder = Path(output)
     if output == "-" or (folder.exists() and not folder.is_dir()) or not folder.resolve().parent.is_dir():
         raise UsageError(f"Cannot write to {output}: name a folder, in a folder that exists.")
+    check_writable(folder / _SUMMARY if folder.exists() else folder)
     found = [path for pattern in _OWN_FILES for path in folder.glob(pattern)]
     for path in found:
         check_output(str(path), inputs)

@@ -76,8 +76,15 @@ def _auc(y: np.ndarray, predicted: Any) -> float:
     """The mean over the classes, each against the rest."""
     pairs = [(y == name, column) for name, column in zip(predicted.classes, predicted.support.T, strict=True)]
     pairs = pairs[1:] if len(pairs) == 2 else pairs
-    areas = [metrics.roc_auc_score(truth, column) for truth, column in pairs if 0 < truth.sum() < len(y)]
+    areas = [_area(truth, column) for truth, column in pairs if 0 < truth.sum() < len(y)]
     return float(np.mean(areas)) if areas else np.nan
+
+
+def _area(truth: np.ndarray, values: np.ndarray) -> float:
+    """The share of pairs in the right order. On small folds, `roc_auc_score` takes as long as the fit."""
+    negatives, positives = np.sort(values[~truth]), values[truth]
+    below = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
+    return float(below.mean() / (2 * len(negatives)))
 
 
 def _value_scores(y: np.ndarray, predicted: Predictions) -> dict[str, float]:

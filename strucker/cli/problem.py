@@ -1,16 +1,14 @@
 """What the user's data is: which items, and whether the targets are classes or values."""
 
-import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from strucker.cli.catalog import UsageError
 from strucker.cli.options import Reading
@@ -30,27 +28,20 @@ NOUNS = {"dna": "DNA sequences", "protein": "proteins", "text": "texts", "number
 class Problem:
     data: Dataset
     place: Callable[[int], str]
-    #: The targets as the file spells them. It takes a second reading, so it is called only for classes.
-    written: Callable[[], np.ndarray]
+    #: Numeric targets as the file spells them, unless they are plainly measurements.
+    written: np.ndarray | None
     reading: Reading
     _batches: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
-    def read(
-        cls, inputs: Sequence[str], reading: Reading, group: str | None = None, likely: str | None = None
-    ) -> "Problem":
+    def read(cls, inputs: Sequence[str], reading: Reading, **hints: Any) -> "Problem":
+        """`hints` are further fields of the `Request`."""
         paths: list[Any] = list(inputs)
-        if (
-            len(inputs) == 1
-            and inputs[0] in BUNDLED
-            and not os.path.isfile(inputs[0])
-            and not _has_graphs(inputs[0])
-        ):
+        if len(inputs) == 1 and _is_bundled(inputs[0]):
             paths[0], target = bundled(inputs[0])
             reading = replace(reading, target=reading.target or target)
-        request = Request(
-            reading.target, reading.column, group, likely, reading.alphabet not in (None, "text")
-        )
+        is_residues = reading.alphabet not in (None, "text")
+        request = Request(reading.target, reading.column, expects_residues=is_residues, **hints)
         data, place, written = read_located(paths, request, reading.labels, reading.on_error)
         for message in data.skipped:
             log.warning(f"Skipped {message}.")
@@ -121,24 +112,8 @@ class Problem:
         parts = {n: a[kept] for n in ("X", "y", "ids", "groups") if (a := getattr(self.data, n)) is not None}
         if not bad:
             return self
-        data = replace(self.data, **parts)
-        return Problem(data, lambda i: self.place(kept[i]), lambda: self.written()[kept], self.reading)
-
-    def class_codes(self) -> np.ndarray:
-        """Numeric targets as classes. 1.10 and 1.1 may be one class or two, so they are refused."""
-        y, written = np.asarray(self.data.y), self.written()
-        seen: dict[Any, tuple[str, int]] = {}
-        for position, text in pd.Series(written).drop_duplicates().items():
-            # Among whole numbers, 1.0 is how many programs write 1.
-            code = re.sub(r"^\+|[.,]0*$", "", text) if y.dtype.kind == "i" else text
-            first_code, first = seen.setdefault(y[position], (code, position))
-            if code != first_code:
-                raise ValueError(
-                    f"{self.place(position)}: the class {text!r} is the same number as {written[first]!r} "
-                    f"({self.place(first)}). Spell them alike if they are one class, put a letter before "
-                    "every code if they are two, or pass --task regression if they are measurements."
-                )
-        return y if y.dtype.kind == "i" else written.astype(str)
+        data, written = replace(self.data, **parts), None if self.written is None else self.written[kept]
+        return Problem(data, lambda i: self.place(kept[i]), written, self.reading)
 
     @contextmanager
     def locating(self, rows: np.ndarray | None = None) -> Iterator[None]:
@@ -159,8 +134,10 @@ def _label_name(records: list[dict[str, Any]]) -> str | None:
     return min(names) if is_clear else "label"
 
 
-def _has_graphs(folder: str) -> bool:
-    return os.path.isdir(folder) and any(n.endswith(("_A.txt", ".graphml")) for n in os.listdir(folder))
+def _is_bundled(name: str) -> bool:
+    """A file or a folder of graphs with that name comes first."""
+    has_graphs = any(Path(name).glob("*_A.txt")) or any(Path(name).glob("*.graphml"))
+    return name in BUNDLED and not (has_graphs or Path(name).is_file())
 
 
 def guess_alphabet(sequences: np.ndarray) -> str:
@@ -177,14 +154,14 @@ def guess_alphabet(sequences: np.ndarray) -> str:
     return "protein" if share("ACDEFGHIKLMNPQRSTVWYX") >= 0.95 else "text"
 
 
-def read_labelled(inputs: Sequence[str], reading: Reading, group: str | None) -> Problem:
+def read_labelled(inputs: Sequence[str], reading: Reading, **hints: Any) -> Problem:
     """Data that must have targets."""
-    problem = Problem.read(inputs, reading, group)
+    problem = Problem.read(inputs, reading, **hints)
     if problem.data.y is not None:
         return problem
     if problem.data.kind == "sequences" and not problem.data.columns and "-" not in inputs:
         with suppress(ReadError):
-            labelled = Problem.read(inputs, replace(reading, target="header", on_error="raise"), group)
+            labelled = Problem.read(inputs, replace(reading, target="header", on_error="raise"), **hints)
             # Ids that repeat throughout are labels. A description could be anything.
             if 1 < len(set(problem.data.ids)) <= min(MAX_CLASSES, len(problem.data) / 5):
                 log.info("Taking the labels from the headers.")
@@ -201,8 +178,9 @@ def targets_and_task(problem: Problem, task: str | None) -> tuple[np.ndarray, st
     is_numeric = y.dtype.kind in "if"
     is_few = len(distinct) <= 2 or (y.dtype.kind == "i" and len(distinct) <= min(MAX_CLASSES, len(y) / 5))
     task = task or ("regression" if is_numeric and not is_few else "classification")
-    if is_numeric and task == "classification":
-        y = problem.class_codes()
+    if y.dtype.kind == "f" and task == "classification":
+        _, firsts, classes = np.unique(y, return_index=True, return_inverse=True)
+        y = (y if problem.written is None else problem.written)[firsts].astype(str)[classes]
     if len(distinct) < 2:
         raise ValueError(f"Every item has the target {distinct[0].item()!r}, so there is nothing to learn.")
     if task == "regression":

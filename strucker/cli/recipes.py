@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from strucker.cli.catalog import UsageError
 from strucker.cli.problem import Problem
 
 Parameters = dict[str, Any]
@@ -51,11 +52,16 @@ def strong_kernels(problem: Problem, task: str, is_gp: bool) -> list[Recipe]:
     return [recipe for recipe in recipes if problem.lengths.sum() <= MOST_LETTERS.get(recipe[0], np.inf)]
 
 
-def with_features(recipes: list[Recipe]) -> list[Recipe]:
+def with_features(recipes: list[Recipe], n_items: int) -> list[Recipe]:
     """Those with few enough explicit features to list, and under a normalisation that keeps them."""
+    from strucker.models.feature_svm import MAX_EXACT_ITEMS  # `gram` does without the models.
+
     listed = ("spectrum", "weighted-degree", "wl", "shortest-path", "propagation")
     recipes = [("wl", {"n_iter": 2, **MIN_MAX}) if recipe[0] == "molecule" else recipe for recipe in recipes]
-    return [(name, own | {"normalize": "cosine"}) for name, own in recipes if name in listed]
+    found = [(name, own | {"normalize": "cosine"}) for name, own in recipes if name in listed]
+    if not found and n_items > MAX_EXACT_ITEMS:
+        raise UsageError("For so many numbers, add --param n_components=1000, or --kernel linear.")
+    return found or recipes
 
 
 def _dna_kernels(problem: Problem, is_gp: bool) -> list[Recipe]:

@@ -21,5 +21,5 @@ def connected(address: str | None) -> Iterator[Any]:
         ) from error
     with client:
         workers = len(client.nthreads())
-        log.info(f"Using {workers:,} Dask workers." if workers else "Waiting for Dask workers.")
+        log.info(f"Dask workers: {workers:,}." if workers else "Waiting for Dask workers.")
         yield client

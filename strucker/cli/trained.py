@@ -1,4 +1,4 @@
-"""A saved model, and how to read new items for it."""
+"""`strucker predict`: a saved model, and how to read new items for it."""
 
 import copy
 from dataclasses import dataclass, replace
@@ -9,25 +9,11 @@ from sklearn.pipeline import Pipeline
 
 from strucker.cli.metrics import Predictions, predictions_of
 from strucker.cli.options import Items, Reading
+from strucker.cli.output import as_cell, check_table_output, suffix_of, write_table
 from strucker.cli.problem import NOUNS, Problem, guess_alphabet
 from strucker.cli.terminal import log
 from strucker.io.records import fold
 from strucker.io.saving import load_with_notes
-from strucker.models.svm import KernelSVC
-
-
-def notes_on(problem: Problem, task: str, choice: str) -> dict[str, Any]:
-    """What `strucker train` stores beside the model."""
-    return {
-        "choice": choice,
-        "task": task,
-        "kind": problem.data.kind,
-        "subject": problem.subject,
-        "columns": list(problem.data.columns),
-        "target": problem.reading.target,
-        "items": len(problem.data),
-        "ids": problem.data.ids.tolist(),
-    }
 
 
 @dataclass
@@ -71,7 +57,7 @@ class Trained:
     def predict(self, problem: Problem) -> Predictions:
         model, items = self.model, self.items(problem)
         with problem.locating():
-            if isinstance(model, KernelSVC):
+            if hasattr(model, "_decisions"):
                 # Classes and probabilities are two calls, which would each compute the kernel.
                 decisions, model = model._decisions(items), copy.copy(model)
                 model.__dict__["_decisions"] = lambda X: decisions
@@ -88,3 +74,26 @@ class Trained:
     @property
     def _is_plain(self) -> bool:
         return not isinstance(self.model, Pipeline) and hasattr(self.model, "kernel_")
+
+
+def predict(model_path: str, source: str, output: str, items: Items) -> None:
+    check_table_output(output, [model_path, source])
+    trained = Trained.load(model_path)
+    problem = trained.read(source, items)
+    predicted = trained.predict(problem)
+    if predicted.values.ndim > 1:
+        raise ValueError(f"{model_path} predicts several targets, and this command writes one. Use Python.")
+    values = predicted.values.tolist()
+    columns = {"id": list(map(as_cell, problem.data.ids))}
+    columns["prediction"] = values if predicted.classes is None else list(map(as_cell, values))
+    if predicted.std is not None:
+        columns["std"] = predicted.std.tolist()
+    if predicted.classes is not None and predicted.support is not None:
+        prefix = "probability" if hasattr(trained.model, "predict_proba") else "decision"
+        columns |= {
+            f"{prefix}_{c}": own
+            for c, own in zip(predicted.classes, predicted.support.T.tolist(), strict=True)
+        }
+    separator = "\t" if suffix_of(output) in (".tsv", ".tab") else ","
+    write_table(output, separator, list(columns), zip(*columns.values(), strict=True))
+    log.info(f"Predicted {len(values):,} items.")

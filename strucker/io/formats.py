@@ -3,31 +3,30 @@
 import os
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from pkgutil import resolve_name
 
-from strucker.io.graphs import TU_MARK, read_graphml, read_graphml_files, read_tu
-from strucker.io.molecules import SMILES_SUFFIXES, looks_like_smiles, read_sdf, read_smiles
+from strucker.engine.memory import check_memory
+from strucker.io.molecules import SMILES_SUFFIXES, looks_like_smiles
 from strucker.io.records import Records, Request, listed
-from strucker.io.sequences import read_fasta, read_fastq, read_genbank
 from strucker.io.source import PathLike, ReadError, Source
-from strucker.io.tables import read_table
 
-Reader = Callable[[Source, Request], Records]
-
-#: Each format's suffixes, and what marks the start of a file that has none of them.
-FORMATS: dict[Reader, tuple[str, bytes]] = {
-    read_graphml: (".graphml", rb"<graphml"),
-    read_sdf: (".sdf .sd .mol", rb"(?m)V[23]000\s*$"),
-    read_genbank: (".gb .gbk .gbff .genbank .gp", rb"(?m)^(\xef\xbb\xbf)?LOCUS  "),
-    read_fastq: (".fastq .fq", rb"\A(\xef\xbb\xbf)?\s*@"),
-    read_fasta: (".fasta .fa .fna .faa .ffn .fas", rb"(\A(\xef\xbb\xbf)?|[\r\n])>"),
-    read_smiles: (SMILES_SUFFIXES, rb"(?!)"),
-    read_table: (".csv .tsv .tab", rb""),
+SMILES, TABLE = "molecules:read_smiles", "tables:read_table"
+#: For each reader, its suffixes and what marks the start of a file that has none of them. Readers go by
+#: name, so that a command imports Biopython or networkx only if it needs them.
+FORMATS = {
+    "graphs:read_graphml": (".graphml", rb"<graphml"),
+    "molecules:read_sdf": (".sdf .sd .mol", rb"(?m)V[23]000\s*$"),
+    "sequences:read_genbank": (".gb .gbk .gbff .genbank .gp", rb"(?m)^(\xef\xbb\xbf)?LOCUS  "),
+    "sequences:read_fastq": (".fastq .fq", rb"\A(\xef\xbb\xbf)?\s*@"),
+    "sequences:read_fasta": (".fasta .fa .fna .faa .ffn .fas", rb"(\A(\xef\xbb\xbf)?|[\r\n])>"),
+    SMILES: (SMILES_SUFFIXES, rb"(?!)"),
+    TABLE: (".csv .tsv .tab", rb""),
 }
+READER_OF = {suffix: reader for reader, (suffixes, _) in FORMATS.items() for suffix in suffixes.split()}
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -58,38 +57,54 @@ def as_utf8(source: Source) -> Iterator[None]:
 
 def _read_file(source: Source, request: Request) -> Records:
     with as_utf8(source):
-        return _reader(source)(source, request)
+        return resolve_name(f"strucker.io.{_reader(source)}")(source, request)
 
 
-def _reader(source: Source) -> Reader:
-    by_suffix = (reader for reader, (suffixes, _) in FORMATS.items() if source.suffix in suffixes.split())
+def _reader(source: Source) -> str:
     by_content = (reader for reader, (_, mark) in FORMATS.items() if re.search(mark, source.head))
-    reader = next(by_suffix, None) or next(by_content)
-    if reader in (read_smiles, read_table) and source.suffix not in FORMATS[read_table][0].split():
+    reader = READER_OF.get(source.suffix) or next(by_content)
+    if reader in (SMILES, TABLE) and READER_OF.get(source.suffix) != TABLE:
         lines = [line for line in islice(source.lines(), 60) if line.strip() and line[0] != "#"]
         words = [line.split()[0] for line in lines]
         if any("," in word or ";" in word for word in words[-2:]):
-            return read_table
+            return TABLE
         if words and all(map(looks_like_smiles, words)):
-            return read_smiles
+            return SMILES
     return reader
 
 
 def _read_zip(source: Source, request: Request) -> Records:
+    with source.binary() as file:
+        with _unpacking(source):
+            archive = zipfile.ZipFile(file)
+            # No checksum covers the list of members, and one that is lost from it might be the labels.
+            for info in archive.infolist():
+                archive.open(info).close()
+                if b"PK\x01\x02" in info.extra + info.comment:
+                    raise ValueError("its list of files is garbled")
+        members = {f"{source.name}/{name}": name for name in sorted(archive.namelist()) if name[-1:] != "/"}
+
+        def member(name: str) -> Source:
+            info = archive.getinfo(members[name])
+            check_memory(info.file_size, name, "Unpack the zip, and name the file itself.")
+            with _unpacking(source):
+                return Source(name, archive.read(info))
+
+        return _read_collection(list(members), member, source.name, request)
+
+
+@contextmanager
+def _unpacking(source: Source) -> Iterator[None]:
     try:
-        with source.binary() as file, zipfile.ZipFile(file) as archive:
-
-            def member(name: str) -> Source:
-                return Source(name, archive.read(name.removeprefix(f"{source.name}/")))
-
-            names = [f"{source.name}/{name}" for name in sorted(archive.namelist()) if name[-1:] != "/"]
-            return _read_collection(names, member, source.name, request)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise ReadError(f"{source.name} cannot be unpacked: {error}") from error
+        yield
+    except Exception as error:  # zipfile passes on whatever its decompressors and seeks raise.
+        raise ReadError(f"{source.name} is cut short or damaged, and cannot be unpacked: {error}") from error
 
 
 def _read_collection(files: list[str], get: Callable[[str], Source], where: str, request: Request) -> Records:
     """A TU collection, a set of GraphML files, or a single file of any format."""
+    from strucker.io.graphs import TU_MARK, read_graphml_files, read_tu
+
     names = [name for name in files if not Path(name).name.startswith(".")]
     prefixes = [name.partition(TU_MARK)[0] for name in names if TU_MARK in name]
     if len(prefixes) > 1:

@@ -1,7 +1,9 @@
 """GraphML files, and collections in the format of TUDataset (Morris et al. 2020)."""
 
 import io
+import re
 from collections.abc import Sequence
+from operator import length_hint
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -40,7 +42,7 @@ def _graphs_in(source: Source) -> list[nx.Graph]:
     try:
         # nx.read_graphml would keep the first graph only, but it alone copes without a namespace.
         graphs = list(nx.GraphMLReader()(string=data)) or [nx.read_graphml(io.BytesIO(data))]
-    except (ParseError, nx.NetworkXError, ValueError, KeyError) as error:
+    except (ParseError, nx.NetworkXError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise ReadError(f"{source.name} is not valid GraphML: {error}") from error
     for graph in graphs:
         _fill(graph.nodes.values(), graph.graph.pop("node_default", {}))
@@ -61,7 +63,8 @@ def read_tu(files: dict[str, Source], where: str) -> Records:
     owner = _matrix(files["graph_indicator"], np.int64, width=1)[:, 0] - 1
     edges = _matrix(files["A"], np.int64, width=2) - 1
     targets = _graph_targets(files)
-    n_graphs = len(targets) if len(targets.columns) else int(owner.max(initial=-1)) + 1
+    # Without targets to count, the nodes bound it, or one stray number would make a billion empty graphs.
+    n_graphs = len(targets) or min(int(owner.max()) + 1, len(owner))
     _refuse(files["graph_indicator"], (owner < 0) | (owner >= n_graphs), f"graphs run from 1 to {n_graphs}")
     _refuse(
         files["A"], ((edges < 0) | (edges >= len(owner))).any(axis=1), f"nodes run from 1 to {len(owner)}"
@@ -79,45 +82,67 @@ def read_tu(files: dict[str, Source], where: str) -> Records:
     )
 
 
-def _matrix(source: Source, dtype: type | None, width: int | None = None) -> np.ndarray:
-    if not source.head.strip():
-        return np.empty((0, width or 1), dtype=dtype)
+def _lines(source: Source) -> list[str]:
     try:
-        matrix = pd.read_csv(
-            io.BytesIO(source.read()), header=None, dtype=dtype, skipinitialspace=True, na_filter=False
-        ).to_numpy()
-    except (ValueError, OverflowError) as error:
+        return [line.strip(" \t\n,;") for line in source.lines()]
+    except UnicodeDecodeError as error:
+        raise ReadError(f"{source.name} is not UTF-8 text.") from error
+
+
+def _matrix(source: Source, dtype: type, width: int | None = None) -> np.ndarray:
+    """A row for each line that is not empty."""
+    lines = _lines(source)
+    first = next((line for line in lines if line.strip()), None)
+    if first is None:
+        raise ReadError(f"{source.name} is empty.")
+    rest = iter(lines)
+    separator = next((mark for mark in ";,\t" if mark in first), "," if dtype is object else None)
+    try:
+        matrix: np.ndarray = np.loadtxt(rest, dtype, comments=None, delimiter=separator, ndmin=2)
+    except ValueError as error:
+        number = len(lines) - length_hint(rest)
+        wanted = "whole numbers" if dtype is np.int64 else "values" if dtype is object else "numbers"
         raise ReadError(
-            f"{source.name} must hold numbers only, as many on each line: {error}".strip()
+            f"{source.at(number)}: {lines[number - 1][:40]!r} does not fit. The file must hold {wanted} "
+            "only, as many on each line, with commas between them."
         ) from error
     if width not in (None, matrix.shape[1]):
         raise ReadError(f"{source.name} has {matrix.shape[1]} values on a line, and should have {width}.")
     return matrix
 
 
+def _label_type(source: Source) -> type:
+    """The format asks for whole numbers, but words and fractions serve as well."""
+    if re.match(rb"[^\w]*[A-Za-z]", source.head):
+        return object
+    return float if source.present(".") else np.int64
+
+
 def _refuse(source: Source, is_bad: np.ndarray, reason: str) -> None:
     if is_bad.any():
-        filled = [number for number, line in enumerate(source.lines(), 1) if line.strip()]
+        filled = [number for number, line in enumerate(_lines(source), 1) if line]
         raise ReadError(f"{source.at(filled[is_bad.argmax()])}: {reason}.")
 
 
 def _graph_targets(files: dict[str, Source]) -> pd.DataFrame:
     """Columns "label" and "attribute", or "label1", "label2" and so on where a graph has several."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name in ("label", "attribute"):
         if source := files.get(f"graph_{name}s"):
-            matrix = _matrix(source, None)
+            matrix = _matrix(source, object)
+            if any(len(column) != len(matrix) for column in columns.values()):
+                raise ReadError(f"{source.name} and the graph labels differ in their number of lines.")
             for i, values in enumerate(matrix.T, 1):
-                columns[name if matrix.shape[1] == 1 else f"{name}{i}"] = pd.Series(values)
+                columns[name if matrix.shape[1] == 1 else f"{name}{i}"] = pd.Series(values, dtype=object)
     return pd.DataFrame(columns)
 
 
 def _data(files: dict[str, Source], part: str, count: int) -> dict[str, np.ndarray]:
     """The labels and attributes of all nodes, or of all edges."""
     data = {}
-    for key, name, dtype in (("label", f"{part}_labels", None), ("attributes", f"{part}_attributes", float)):
+    for key, name in (("label", f"{part}_labels"), ("attributes", f"{part}_attributes")):
         if source := files.get(name):
-            data[key] = _matrix(source, dtype)
+            data[key] = _matrix(source, _label_type(source) if key == "label" else float)
             if len(data[key]) != count:
                 raise ReadError(f"{source.name} has {len(data[key])} lines for {count} {part}s.")
     return data

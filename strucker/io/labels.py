@@ -25,7 +25,7 @@ def join_labels(inputs: list[Records], path: PathLike, request: Request) -> list
     faults: dict[int, str] = {}
     with as_utf8(source):
         anchors = [name for name in (request.target, request.group, "id", "label") if name]
-        table = Table(source, anchors, is_data=lambda cells: not known.isdisjoint(cells))
+        table = Table(source, anchors, is_data=lambda cells, _: not known.isdisjoint(cells))
         frame = table.parse(range(len(table.names)), faults)
     if faults:
         raise ReadError(f"{table.place(min(faults))}: {faults[min(faults)]}.")

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple, TextIO
 
 import numpy as np
@@ -27,6 +27,10 @@ SEPARATORS = "\t;,|"
 csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
 
 
+#: Whether a row is data and not a header, given the row below it.
+IsData = Callable[[list[str], list[str]], bool]
+
+
 class Row(NamedTuple):
     line: int
     last_line: int
@@ -40,14 +44,14 @@ class Table:
     data from a header. Without a header, the columns are named "1", "2" and so on.
     """
 
-    def __init__(self, source: Source, anchors: Collection[str], is_data: Callable[[list[str]], bool]):
+    def __init__(self, source: Source, anchors: Collection[str], is_data: IsData):
         self.source = source
         self.separator, rows = _split_head(source)
         if not rows:
             raise ReadError(f"{source.name} is empty.")
         start = _header_position(rows, anchors, is_data)
         first = rows[start]
-        self.has_header = not is_data(first.cells)
+        self.has_header = not is_data(first.cells, _below(rows, start))
         if self.has_header:
             self._skipped_lines, body = first.last_line, rows[start + 1 :]
             self.names = [name or f"Unnamed: {i}" for i, name in enumerate(first.cells)]
@@ -59,22 +63,22 @@ class Table:
             raise ReadError(f"{source.name} has a header and no rows below it.")
         self._width = max(len(self.names), *(len(row.cells) for row in body))
         #: The filled cells of each column's first rows.
-        self.sample = [
-            [row.cells[i] for row in body if i < len(row.cells) and row.cells[i]]
-            for i in range(len(self.names))
-        ]
+        columns = zip_longest(self.names, *(row.cells[: len(self.names)] for row in body))
+        self.sample = [list(filter(None, cells[1:])) for cells in columns]
         self.decimal = self._decimal_mark()
-        self._rows = np.arange(0)
+        self._rows = pd.RangeIndex(0)
 
     def parse(self, text_columns: Collection[int], faults: dict[int, str]) -> pd.DataFrame:
         """All rows but the empty ones. A row with more cells than the header is added to `faults`."""
         frame = self._read(text_columns)
         if '"' in self.source.special_characters:
             self._refuse_joined_rows(len(frame))
-        frame = frame.drop(index=_empty_rows(frame)) if _may_have_empty_rows(frame) else frame
-        self._rows = frame.index.to_numpy()
+        self._rows = frame.index
+        if _may_have_empty_rows(frame):
+            self._rows = frame.index.drop(_empty_rows(frame))
+            frame = frame.loc[self._rows].reset_index(drop=True)
         for extra in frame.columns[len(self.names) :]:
-            for position in np.flatnonzero(as_text(frame[extra]) != "").tolist():
+            for position in np.flatnonzero(as_text(frame.pop(extra)) != "").tolist():
                 faults[position] = (
                     f"more cells than the table's {len(self.names)} columns: "
                     "name every column, also one of row names, "
@@ -82,7 +86,8 @@ class Table:
                 )
         for position in self._repeated_headers(frame):
             faults[position] = "the row repeats the header"
-        return frame.iloc[:, : len(self.names)].set_axis(self.names, axis=1).reset_index(drop=True)
+        frame.columns = self.names
+        return frame
 
     def _repeated_headers(self, frame: pd.DataFrame) -> list[int]:
         """As where files were joined end to end. Such a row leaves no named column numeric."""
@@ -91,7 +96,8 @@ class Table:
             return []
         rows = np.arange(len(frame))
         for i, name in reversed(named.items()):
-            rows = rows[np.asarray(frame[i])[rows] == name]
+            spellings = [name] if i else [name, f"\ufeff{name}", f'\ufeff"{name}"']
+            rows = rows[np.isin(np.asarray(frame[i])[rows], np.array(spellings, object))]
         return rows.tolist()
 
     def place(self, position: int) -> str:
@@ -108,8 +114,10 @@ class Table:
     def _body(self) -> Iterator[tuple[str | TextIO, int]]:
         """What pandas is to read, and how many lines of it to skip."""
         source = self.source
-        # pandas is much faster on a path, but treats titles and line ends in its own way.
-        if source.held is None and self._skipped_lines <= 1 and "\r" not in source.special_characters:
+        # pandas reads a path on several cores, but has its own way with titles and with a lone or quoted CR.
+        marks = source.special_characters
+        is_regular = "\r" not in marks or ('"' not in marks and not re.search(rb"\r[^\n]", source.head))
+        if source.held is None and self._skipped_lines <= 1 and is_regular:
             yield os.path.abspath(source.name), self._skipped_lines
             return
         with source.open() as file:
@@ -127,7 +135,7 @@ class Table:
                     sep=self.separator,
                     decimal=self.decimal,
                     names=range(width),
-                    dtype=dict.fromkeys(text_columns, object),
+                    dtype=dict.fromkeys(text_columns, object) or None,
                     keep_default_na=False,  # NA and NULL are peptides.
                     na_values=[""],
                     skip_blank_lines=False,
@@ -147,17 +155,17 @@ class Table:
             raise ReadError(f"{place}: a quotation mark is opened and never closed.") from error
 
     def _decimal_mark(self) -> str:
-        mark = decimal_mark((cell for column in self.sample for cell in column), self.separator)
+        cells = list(chain.from_iterable(self.sample))
+        if self.separator != ";" and "," not in "".join(cells):
+            return "."
+        mark = decimal_mark(cells, self.separator)
         if mark is None and self.separator == ";" and re.search(rb"[;\n]-?\d+,\d", self.source.read()):
             return ","
         return mark or "."
 
     def _refuse_joined_rows(self, n_rows: int) -> None:
         """Two stray quotation marks, such as ditto marks, make one cell of everything between them."""
-        n_lines, chunk = 0, b""
-        for chunk in self.source.chunks():
-            n_lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
-        if n_lines + (not chunk.endswith(b"\n")) == self._skipped_lines + n_rows:
+        if self.source.n_lines == self._skipped_lines + n_rows:
             return
         lines = list(islice(self.source.lines(), self._skipped_lines, None))
         for row in _rows(lines, self.separator):
@@ -181,7 +189,7 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     for cells in reader:
-        yield Row(line, reader.line_num, [cell.strip() for cell in cells])
+        yield Row(line, reader.line_num, list(map(str.strip, cells)))
         line = reader.line_num + 1
 
 
@@ -234,12 +242,12 @@ def _split_head(source: Source) -> tuple[str, list[Row]]:
     return ",", heads[","]
 
 
-def _header_position(rows: list[Row], anchors: Collection[str], is_data: Callable[[list[str]], bool]) -> int:
+def _header_position(rows: list[Row], anchors: Collection[str], is_data: IsData) -> int:
     """The first row that names a wanted column or fills every column; rows above it are titles."""
     tail = rows[len(rows) // 2 :]
-    filled = Counter(i for row in tail for i, cell in enumerate(row.cells) if cell)
+    columns = zip_longest(*(row.cells for row in tail), fillvalue="")
     # The header may leave the first column, of row names, unnamed.
-    used = {i for i, count in filled.items() if 2 * count > len(tail)} - {0}
+    used = [i for i, cells in enumerate(columns) if i and 2 * cells.count("") < len(tail)]
 
     def is_full(row: Row) -> bool:
         return all(i < len(row.cells) and row.cells[i] for i in used)
@@ -248,15 +256,23 @@ def _header_position(rows: list[Row], anchors: Collection[str], is_data: Callabl
         """Whether it is a row of data, below a header, that happens to hold the word."""
         rest = ["" if _is_named(cell, anchor) else cell for cell in rows[i].cells]
         width = len(rest)
-        return any(rest) and any(is_full(r) and len(r.cells) == width for r in rows[:i]) and is_data(rest)
+        return (
+            any(rest)
+            and any(is_full(r) and len(r.cells) == width for r in rows[:i])
+            and is_data(rest, _below(rows, i))
+        )
 
-    wordy = [i for i, row in enumerate(rows) if not all(NUMBER.fullmatch(c) for c in row.cells if c)]
+    wordy = [i for i, row in enumerate(rows) if re.search("[^-+0-9.,]", "".join(row.cells))]
     for anchor in map(fold, anchors):
         # A header says it once; a word that fills a column is data.
         naming = [i for i in wordy if any(_is_named(cell, anchor) for cell in rows[i].cells)]
         if 0 < len(naming) <= 2 and not is_in_body(naming[0], anchor):
             return next((i for i in naming if is_full(rows[i])), naming[0])
     return next((i for i, row in enumerate(rows) if is_full(row)), 0)
+
+
+def _below(rows: list[Row], i: int) -> list[str]:
+    return rows[i + 1].cells if i + 1 < len(rows) else []
 
 
 def _is_named(cell: str, anchor: str) -> bool:
@@ -266,7 +282,7 @@ def _is_named(cell: str, anchor: str) -> bool:
 def _may_have_empty_rows(frame: pd.DataFrame) -> bool:
     with suppress(TypeError):  # From a number or an empty cell.
         return any(map(str.isspace, np.asarray(frame[0])))
-    return all(frame[i].hasnans for i, dtype in enumerate(frame.dtypes) if dtype.kind in "bif")
+    return all(column.hasnans for _, column in frame.items() if column.dtype.kind in "bif")
 
 
 def _empty_rows(frame: pd.DataFrame) -> pd.Index:

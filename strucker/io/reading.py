@@ -9,11 +9,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from strucker.io.cells import as_labels, as_targets, as_text, narrow
+from strucker.io.cells import as_labels, as_text
 from strucker.io.formats import read_input
 from strucker.io.labels import join_labels
-from strucker.io.records import Kind, Records, Request, find_column, listed
+from strucker.io.records import Kind, Records, Request, Task, find_column, listed
 from strucker.io.source import PathLike, ReadError, Source
+from strucker.io.targets import as_targets, check_codes, narrow
 
 OnError = Literal["raise", "skip"]
 
@@ -65,6 +66,7 @@ def read(
     column: str | Sequence[str] | None = None,
     labels: PathLike | None = None,
     group: str | None = None,
+    task: Task | None = None,
     on_error: OnError = "raise",
 ) -> Dataset:
     """Read sequences, molecules, graphs or numbers, with their targets and ids.
@@ -84,8 +86,20 @@ def read(
         A table of ids and labels.
     group : str, optional
         A column to return as `groups`.
+    task : {"classification", "regression"}, optional
+        What numeric targets are. Class codes such as 1.10 then stay as written, and measurements may be
+        spelled in several ways.
     on_error : {"raise", "skip"}
         What to do with a record that is invalid or has no target. Each skipped one gives a warning.
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    ReadError
+        With the file, the line and what to do.
 
     Examples
     --------
@@ -96,7 +110,11 @@ def read(
     (['a', 'b'], ['NA', 'MKV'], [1.5, 2.0])
     """
     columns = (column,) if isinstance(column, str) else tuple(() if column is None else column)
-    data, _, _ = read_located(path_or_paths, Request(target, columns, group), labels, on_error)
+    if on_error not in ("raise", "skip"):
+        raise ValueError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
+    if task not in (None, "classification", "regression"):
+        raise ValueError(f"task must be 'classification', 'regression' or None, not {task!r}.")
+    data, _, _ = read_located(path_or_paths, Request(target, columns, group, task=task), labels, on_error)
     for message in data.skipped:
         warnings.warn(f"Skipped {message}.", SkippedRecordWarning, stacklevel=2)
     return data
@@ -104,17 +122,16 @@ def read(
 
 def read_located(
     path_or_paths: PathLike | Iterable[PathLike], request: Request, labels: PathLike | None, on_error: OnError
-) -> tuple[Dataset, Callable[[int], str], Callable[[], np.ndarray]]:
-    """The data, a function from an item's position to its file and line, and one for the targets as text."""
-    if on_error not in ("raise", "skip"):
-        raise ValueError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
+) -> tuple[Dataset, Callable[[int], str], np.ndarray | None]:
+    """The data, a function from an item's position to its file and line, and numeric targets as written."""
     paths = [path_or_paths] if isinstance(path_or_paths, str | os.PathLike) else list(path_or_paths)
     names = ["standard input" if path == "-" else os.fspath(path) for path in paths]
-    inputs = _read_alike(paths, Request(columns=request.columns) if labels else request)
+    inputs = _read_alike(paths, replace(request, target=None, group=None) if labels else request)
     if labels is not None:
         inputs = join_labels(inputs, labels, request)
     holders = names if labels is None else [os.fspath(labels)] * len(names)
-    y = _targets(inputs, holders, request.target)
+    columns = _target_columns(inputs, holders, request.target)
+    parts = _targets(inputs, columns, holders) if columns else _classes_by_file(inputs, names)
     groups = None
     if request.group is not None:
         pairs = zip(inputs, holders, strict=True)
@@ -137,15 +154,16 @@ def read_located(
         whole = parts[0] if len(parts) == 1 else np.concatenate(parts)
         return whole[kept] if faults else whole
 
-    def written() -> np.ndarray:
-        sheets = [replace(r, fields=r.written or r.fields) for r in inputs]
-        return keep(
-            [as_text(_target(r, request.target, name)) for r, name in zip(sheets, holders, strict=True)]
-        )
-
+    y = None if parts is None else narrow(keep(parts), ", ".join(dict.fromkeys(holders)))
+    written, is_text = None, any(column.dtype.kind == "O" for column in columns)
+    if y is not None and y.dtype.kind in "if" and request.task != "regression" and is_text:
+        written = keep(list(map(as_text, columns)))
+        check_codes(y, written, request.task, lambda position: place(kept[position]))
+    if y is not None and y.dtype.kind == "f" and request.task == "classification":
+        y = (y if written is None else written).astype(str)
     data = Dataset(
         keep([records.items for records in inputs]),
-        None if y is None else narrow(keep(y), ", ".join(dict.fromkeys(holders))),
+        y,
         keep([records.ids for records in inputs]),
         inputs[0].kind,
         inputs[0].columns,
@@ -177,21 +195,22 @@ def _field(records: Records, name: str, where: str) -> pd.Series:
     return fields[find_column(name, list(fields.columns), where)]
 
 
-def _target(records: Records, target: str | None, where: str) -> pd.Series:
-    return _field(records, target or records.default_target or "label", where)
-
-
-def _targets(inputs: list[Records], names: list[str], target: str | None) -> list[np.ndarray] | None:
+def _target_columns(inputs: list[Records], names: list[str], target: str | None) -> list[pd.Series]:
     if target is None and not any(records.default_target for records in inputs):
-        if len(inputs) == 1 or not all(records.is_class for records in inputs):
-            return None
-        stems = [Source(name).stem for name in names]
-        classes = stems if len({stem.casefold() for stem in stems}) == len(stems) else names
-        return [np.full(len(r.items), name, dtype=object) for r, name in zip(inputs, classes, strict=True)]
-    parts = [
-        as_targets(_target(r, target, name), r.decimal, r.faults)
-        for r, name in zip(inputs, names, strict=True)
-    ]
+        return []
+    return [_field(r, target or r.default_target or "label", n) for r, n in zip(inputs, names, strict=True)]
+
+
+def _classes_by_file(inputs: list[Records], names: list[str]) -> list[np.ndarray] | None:
+    if len(inputs) == 1 or not all(records.is_class for records in inputs):
+        return None
+    stems = [Source(name).stem for name in names]
+    classes = stems if len({stem.casefold() for stem in stems}) == len(stems) else names
+    return [np.full(len(r.items), name, dtype=object) for r, name in zip(inputs, classes, strict=True)]
+
+
+def _targets(inputs: list[Records], columns: list[pd.Series], names: list[str]) -> list[np.ndarray]:
+    parts = [as_targets(column, r.decimal, r.faults) for column, r in zip(columns, inputs, strict=True)]
     if len({part.dtype for part in parts}) > 1:
         wordy = [name for name, part in zip(names, parts, strict=True) if part.dtype == object]
         raise ReadError(f"The targets are text in {listed(wordy)}, and numbers in the other files.")

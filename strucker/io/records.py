@@ -10,6 +10,7 @@ import pandas as pd
 from strucker.io.source import ReadError
 
 Kind = Literal["sequences", "molecules", "graphs", "numbers"]
+Task = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Request:
     likely: str | None = None
     #: Whether the items should be DNA or proteins, some of which are also SMILES.
     expects_residues: bool = False
+    task: Task | None = None
 
 
 @dataclass
@@ -43,8 +45,6 @@ class Records:
     default_target: str | None = None
     #: Whether this input stands for a class when it is one of several.
     is_class: bool = False
-    #: `fields` with the target as it is written, where `fields` has made numbers of it.
-    written: Callable[[], pd.DataFrame] | None = None
 
 
 def objects(values: Collection[Any]) -> np.ndarray:

@@ -8,7 +8,6 @@ from functools import cache
 from itertools import accumulate, takewhile
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from Bio import SeqIO
 from Bio.SeqIO.FastaIO import SimpleFastaParser
@@ -36,18 +35,13 @@ def read_fasta(source: Source, request: Request) -> Records:
         titles, sequences = _columns(SimpleFastaParser(filter(None, _tidy(source))))
         reason = "the sequence holds '>': a header must start a new line"
         faults = {i: reason for i, sequence in enumerate(sequences) if ">" in sequence}
-    records = _records(source, titles, sequences, lambda: source.lines_starting(">"))
-    records.faults = faults
-    return records
+    return _records(source, titles, sequences, lambda: source.lines_starting(">"), faults)
 
 
 def _is_untidy(source: Source, sequences: list[str]) -> bool:
-    suspects, n_headers = set(), 0
-    for chunk in source.chunks():
-        suspects |= {mark for mark in (*COMMENT_MARKS, "\t", "`") if ord(mark) in chunk}
-        n_headers += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord(">")))
-    if n_headers != len(sequences):
+    if source.count(">") != len(sequences):
         return True
+    suspects = source.present("".join(COMMENT_MARKS) + "\t`")
     letters = "".join(sequences) if suspects else ""
     return any(mark in letters for mark in suspects)
 
@@ -65,7 +59,7 @@ def read_fastq(source: Source, request: Request) -> Records:
             titles, sequences = _columns(FastqGeneralIterator(file))
     except ValueError:
         titles, sequences, _ = _trace_fastq(source)
-    return _records(source, titles, sequences, lambda: _trace_fastq(source)[2])
+    return _records(source, titles, sequences, lambda: _trace_fastq(source)[2], {})
 
 
 def _trace_fastq(source: Source) -> tuple[list[str], list[str], list[int]]:
@@ -102,9 +96,7 @@ def read_genbank(source: Source, request: Request) -> Records:
     faults |= {i: "the record has no sequence" for i, entry in enumerate(entries) if not entry.seq.defined}
     titles = [f"{entry.id} {entry.description}" for entry in entries]
     sequences = [str(entry.seq) if entry.seq.defined else "" for entry in entries]
-    records = _records(source, titles, sequences, lambda: source.lines_starting("LOCUS"))
-    records.faults = faults
-    return records
+    return _records(source, titles, sequences, lambda: source.lines_starting("LOCUS"), faults)
 
 
 def _columns(rows: Iterable[tuple[str, ...]]) -> tuple[list[str], list[str]]:
@@ -116,7 +108,11 @@ def _columns(rows: Iterable[tuple[str, ...]]) -> tuple[list[str], list[str]]:
 
 
 def _records(
-    source: Source, titles: list[str], sequences: list[str], lines: Callable[[], list[int]]
+    source: Source,
+    titles: list[str],
+    sequences: list[str],
+    lines: Callable[[], list[int]],
+    faults: dict[int, str],
 ) -> Records:
     ids = [title.split(None, 1)[0] if title else "" for title in titles]
     lines = cache(lines)
@@ -126,6 +122,7 @@ def _records(
         ids_or_numbers(objects(ids)),
         lambda i: source.at(lines()[i]),
         lambda: _header_fields(titles),
+        faults,
         is_class=True,
     )
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import BinaryIO
 
+import numpy as np
 from xopen import xopen
 
 PathLike = str | os.PathLike[str]
@@ -65,18 +66,30 @@ class Source:
         with self.binary() as file:
             return file.read(size)
 
-    def chunks(self) -> Iterator[bytes]:
-        with self.binary() as file:
-            yield from iter(lambda: file.read(2**17), b"")
-
     def lines(self) -> Iterator[str]:
         with self.open() as file:
             yield from file
 
+    def chunks(self) -> Iterator[bytes]:
+        with self.binary() as file:
+            yield from iter(lambda: file.read(2**17), b"")
+
+    def count(self, mark: str) -> int:
+        """How often an ASCII character occurs. `bytes.count` is several times slower."""
+        return sum(int(np.count_nonzero(np.frombuffer(c, np.uint8) == ord(mark))) for c in self.chunks())
+
+    def present(self, marks: str) -> set[str]:
+        return {mark for chunk in self.chunks() for mark in marks if ord(mark) in chunk}
+
     @cached_property
     def special_characters(self) -> set[str]:
-        """Which of NUL, carriage return and the quotation mark occur."""
-        return {mark for chunk in self.chunks() for mark in '\0\r"' if ord(mark) in chunk}
+        return self.present('\0\r"')
+
+    @cached_property
+    def n_lines(self) -> int:
+        with self.binary() as file:
+            file.seek(-1, os.SEEK_END)
+            return self.count("\n") + (file.read() != b"\n")
 
     def at(self, line: int) -> str:
         return f"{self.name}, line {line}"

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import filterfalse, islice
+from operator import attrgetter
 from statistics import median
 
 import numpy as np
@@ -15,6 +16,7 @@ from strucker.io.layout import SAMPLE_ROWS, Table
 from strucker.io.molecules import are_residues, check_smiles, looks_like_smiles
 from strucker.io.records import Kind, Records, Request, find_column, fold, ids_or_numbers, listed
 from strucker.io.source import ReadError, Source
+from strucker.io.targets import CODE
 
 SEQUENCE = re.compile(r"[A-Z][A-Z*.-]*|[a-z][a-z*.-]*|[ACGTUNacgtun.-]+")
 LONG_SEQUENCE = re.compile(r"[ACGTUN]{4,}|[acgtun]{4,}|[ACDEFGHIKLMNPQRSTVWXY]{8,}|[a-z]{25,}")
@@ -27,11 +29,15 @@ ITEM_WORDS = {"peptide", "peptides", "protein", "dna", "rna", "text", "sentence"
 ID_WORDS = ("id", "identifier", "accession", "cid", "name", "title", "iupac", "unnamed")
 COUNTER_NAMES = ("index", "idx", "num", "no", "row")
 ID_NAMES = ("compound", "sample", *COUNTER_NAMES)
+MAY_BE_ID = re.compile("|".join(ID_WORDS + ID_NAMES))
 FRACTION = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*")
+POSITION = attrgetter("position")
+ITEM_NAMES = SMILES_WORDS | SEQUENCE_WORDS
+DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?")
 SUMMARY_WORDS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     """What a column's name and first cells say about it."""
 
@@ -50,6 +56,8 @@ class Column:
     @cached_property
     def id_rank(self) -> int | None:
         name = fold(self.name)
+        if not MAY_BE_ID.search(name):
+            return None
         ranks = [i for i, word in enumerate(ID_WORDS) if word in self.words]
         # With fractions, "NO" is nitric oxide and "index" a measurement.
         if not (name in COUNTER_NAMES and any(FRACTION.fullmatch(cell) for cell in self.cells)):
@@ -95,7 +103,9 @@ SIGNS: tuple[Callable[[Column], object], ...] = (
 
 def read_table(source: Source, request: Request) -> Records:
     wanted = [name for name in (request.target, *request.columns[:1], request.group, request.likely) if name]
-    table = Table(source, [*wanted, "smiles", "sequence"], lambda cells: _is_data(cells, wanted))
+    table = Table(
+        source, [*wanted, "smiles", "sequence"], lambda cells, below: _is_data(cells, below, wanted)
+    )
     columns = [Column(i, name, table.sample[i]) for i, name in enumerate(table.names)]
 
     def named(name: str) -> Column:
@@ -103,7 +113,7 @@ def read_table(source: Source, request: Request) -> Records:
 
     target = named(request.target) if request.target else None
     group = named(request.group) if request.group else None
-    others = [c for c in columns if c is not target and c.cells]
+    others = [c for c in columns if c is not target and (c.cells or fold(c.name) in ITEM_NAMES)]
     chosen = [named(name) for name in request.columns]
     if request.likely and table.has_header:
         chosen = chosen or [c for c in others if fold(c.name) == fold(request.likely)]
@@ -113,31 +123,38 @@ def read_table(source: Source, request: Request) -> Records:
     kind = chosen[0].kind if len(chosen) == 1 else "numbers"
     if kind == "molecules" and not chosen[0].is_named_smiles and are_residues(chosen[0].cells, request):
         kind = "sequences"
-    key = _id_column([c for c in others if c not in chosen], n_rows=max(map(len, table.sample)))
+    key = _id_column(sorted(set(others) - set(chosen), key=POSITION), n_rows=max(map(len, table.sample)))
 
     faults: dict[int, str] = {}
     texts = [c.position for c in (key, group, None if kind == "numbers" else chosen[0]) if c]
+    if target and _may_be_classes(target, request):
+        texts.append(target.position)
     frame = table.parse(texts, faults)
     if kind == "numbers" and not request.columns:
         rest = [c for c in columns if c not in (target, group, key) and not c.is_numeric]
-        chosen = sorted(chosen + _late_numbers(frame, rest), key=lambda c: c.position)
+        chosen = sorted(chosen + _late_numbers(frame, rest), key=POSITION)
     items = _items(frame, chosen, kind, table.decimal, faults)
     ids = ids_or_numbers(as_text(frame.iloc[:, key.position])) if key else np.arange(1, len(frame) + 1)
     if fold(str(ids[-1])) in SUMMARY_WORDS:
         faults.setdefault(len(ids) - 1, f"the row {ids[-1]!r} looks like a summary, not an item")
     names = tuple(c.name for c in chosen)
     is_list = kind != "numbers" and all(c is key or c is group or c in chosen for c in others)
-    records = Records(kind, items, ids, table.place, lambda: frame, faults, table.decimal, names)
-    written = partial(table.parse, [*texts, target.position], {}) if target else None
-    return replace(records, is_class=is_list, written=written)
-
-
-def _is_data(cells: list[str], wanted: list[str]) -> bool:
-    """Whether a table's first row is data, so that it has no header."""
-    positions = {str(i + 1) for i in range(len(cells))}
-    names = (
-        {fold(name) for name in wanted if name not in positions} | SMILES_WORDS | SEQUENCE_WORDS | ITEM_WORDS
+    return Records(
+        kind, items, ids, table.place, lambda: frame, faults, table.decimal, names, is_class=is_list
     )
+
+
+def _may_be_classes(target: Column, request: Request) -> bool:
+    """Then their spelling matters. pandas reads measurements much faster as numbers."""
+    if request.task or not target.is_numeric:
+        return request.task != "regression"
+    return all(CODE.fullmatch(cell) or not NUMBER.fullmatch(cell) for cell in target.cells)
+
+
+def _is_data(cells: list[str], below: list[str], wanted: list[str]) -> bool:
+    """Whether a table's first row is data, so that it has no header. `below` is the row after it."""
+    positions = {str(i + 1) for i in range(len(cells))}
+    names = {fold(name) for name in wanted if name not in positions} | ITEM_NAMES | ITEM_WORDS
     if any(fold(cell) in names for cell in cells) or (len(cells) > 1 and fold(cells[0]) == "id"):
         return False
     filled = [cell for cell in cells if cell]
@@ -145,9 +162,11 @@ def _is_data(cells: list[str], wanted: list[str]) -> bool:
         return False  # The header that pandas gives to unnamed columns.
     if len(cells) == 1 and (SHORT_PEPTIDE.fullmatch(cells[0]) or cells[0].count(" ") > 2):
         return True  # A plain list.
-    return all(NUMBER.fullmatch(cell) or _looks_like_item(cell) for cell in filled) or any(
-        map(_is_no_name, filled)
-    )
+    # A word above a number is a name, even if it reads as SMILES or DNA, like CONC or TAG.
+    named = {cell for cell, under in zip(cells, below, strict=False) if NUMBER.fullmatch(under)}
+    signs = [cell for cell in filled if NUMBER.fullmatch(cell) or cell not in named]
+    is_plain = len(signs) == len(filled) and all(NUMBER.fullmatch(c) or _looks_like_item(c) for c in signs)
+    return is_plain or any(map(_is_no_name, signs))
 
 
 def _is_no_name(cell: str) -> bool:
@@ -160,9 +179,11 @@ def _item_columns(columns: list[Column], where: str) -> list[Column]:
     """One column of text, or all the columns of numbers."""
     texts = [c for c in columns if not c.is_numeric]
     numbers = [c for c in columns if c.is_numeric and c.id_rank is None]
-    found = next(filter(None, ([c for c in texts if sign(c)] for sign in SIGNS)), [])
+    # An empty column named like the items is a fault of each row, unless a filled one shows a sign.
+    found = next(filter(None, ([c for c in texts if c.cells and sign(c)] for sign in SIGNS)), [])
+    found = found or [c for c in texts if not c.cells]
     if not found:
-        found = [c for c in texts if c.id_rank is None]
+        found = [c for c in texts if c.id_rank is None and not c.matches(DATE.fullmatch)]
         if numbers:
             found = [c for c in found if c.is_varied and _may_be_items(c)]
             if not found:
@@ -203,10 +224,15 @@ def _id_column(columns: list[Column], n_rows: int) -> Column | None:
 def _items(
     frame: pd.DataFrame, columns: list[Column], kind: Kind, decimal: str, faults: dict[int, str]
 ) -> np.ndarray:
-    cells = [frame.iloc[:, column.position] for column in columns]
+    positions = list(map(POSITION, columns))
+    cells = frame if positions == list(range(frame.shape[1])) else frame.iloc[:, positions]
     if kind == "numbers":
-        return np.array([as_numbers(column, decimal, faults) for column in cells]).T
-    items = as_labels(cells[0], faults)
+        is_parsed = all(dtype.kind in "bif" for dtype in cells.dtypes)
+        if is_parsed and np.isfinite(values := cells.to_numpy(np.float64)).all():
+            values.flags.writeable = True  # It may be a view of the frame, which nobody else will see.
+            return values
+        return np.array([as_numbers(column, decimal, faults) for _, column in cells.items()]).T
+    items = as_labels(cells.iloc[:, 0], faults)
     if kind == "molecules":
         check_smiles(items, faults)
     return items

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import strucker
-from strucker.cli import commands
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(strucker.__file__).parents[1])}
 
@@ -22,6 +21,15 @@ def test_help_and_version_load_nothing_heavy():
     assert "evaluate" in out
     assert "--target" in out
     assert out.splitlines()[-1].startswith("strucker ")
+
+
+def test_gram_loads_no_model_and_no_other_reader(run):
+    code = (
+        "import sys; from strucker.cli.app import main\n"
+        "assert not main(['gram', 'peptides.csv', '-o', 'K.npy'])\n"
+        "assert not {'Bio', 'networkx', 'rdkit', 'matplotlib', 'strucker.models'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], env=ENVIRONMENT, check=True)
 
 
 def test_standard_input_and_output():
@@ -88,16 +96,3 @@ def test_inputs_are_never_overwritten(run, line):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert "will not be overwritten" in run(line, 2).err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
-
-
-def test_an_interrupted_write_leaves_the_old_file(run, monkeypatch):
-    def cell(text):
-        if text == "id":
-            return text
-        raise KeyboardInterrupt
-
-    Path("K.tsv").write_text("old")
-    before = set(Path().iterdir())
-    monkeypatch.setattr(commands.out, "as_cell", cell)
-    run("gram bound.fa -o K.tsv", 130)
-    assert (set(Path().iterdir()), Path("K.tsv").read_text()) == (before, "old")

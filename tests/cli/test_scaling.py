@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from strucker import SpectrumKernel, read
-from strucker.cli import candidates
 from strucker.cli.contest import Contest
 from strucker.engine import blocks, memory
 from strucker.engine.store import Draft
@@ -94,8 +93,7 @@ def test_the_low_rank_routes(run, monkeypatch, route):
 
 
 def test_the_feature_svm_competes_with_kernels_that_have_features(run, monkeypatch):
-    for module in (candidates, feature_svm):
-        monkeypatch.setattr(module, "MAX_EXACT_ITEMS", 5)
+    monkeypatch.setattr(feature_svm, "MAX_EXACT_ITEMS", 5)
     for source in ("bound.fa free.fa", "molecules.csv --target kind", "molecules.csv --target size"):
         run(f"train {source} --model feature-svm -o model")
     assert "n_components" in run("train numbers.csv --target y --model feature-svm -o model", code=2).err

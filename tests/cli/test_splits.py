@@ -70,5 +70,5 @@ def test_alphabets(items, alphabet):
 )
 def test_tasks(y, task):
     y = np.array(y)
-    problem = Problem(Dataset(y, y, y, "sequences"), str, lambda: y.astype(str), Reading())
+    problem = Problem(Dataset(y, y, y, "sequences"), str, None, Reading())
     assert targets_and_task(problem, None)[1] == task

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import train_test_split
 
-from strucker import ReadError, read
+from strucker import ReadError, SkippedRecordWarning, read
 
 TU = {
     "A": "1, 2\n2, 1\n4, 5\n5, 4\n5, 5\n",
@@ -48,7 +48,11 @@ def test_tu_with_one_way_edges_and_interleaved_nodes(tu):
     [
         ({"A": "1,2\n\n2,6\n"}, r"S_A\.txt, line 3: nodes run from 1 to 5"),
         ({"A": "1,4\n"}, "two different graphs"),
-        ({"A": "1,x\n"}, "numbers only"),
+        ({"A": "1,2\n\n1,x\n2,1\n"}, "line 3: '1,x' .* whole numbers only"),
+        ({"A": "1,2\n2\n"}, "line 2: '2' .* as many on each line"),
+        ({"A": ""}, "is empty"),
+        ({"node_labels": "0\n1\nC\n3\n4\n"}, "line 3: 'C'"),
+        ({"graph_attributes": "0.5\n"}, "differ in their number of lines"),
         ({"node_labels": "1\n"}, "1 lines for 5 nodes"),
         ({"graph_labels": "1\n"}, "line 4: graphs run from 1 to 1"),
     ],
@@ -56,6 +60,24 @@ def test_tu_with_one_way_edges_and_interleaved_nodes(tu):
 def test_tu_faults(tu, change, reason):
     with pytest.raises(ReadError, match=reason):
         read(tu(**change))
+
+
+@pytest.mark.parametrize(("old", "new"), [(", ", "\t"), (", ", " "), (", ", ";"), ("\n", ",\r\n,\r\n")])
+def test_tu_with_other_separators(tu, old, new):
+    graphs = read(tu(A=TU["A"].replace(old, new))).X
+    assert [list(graph.edges) for graph in graphs] == [[(0, 1)], [(0, 1), (1, 1)], []]
+
+
+def test_tu_labels_may_be_words_and_a_target_missing(tu):
+    with pytest.warns(SkippedRecordWarning, match="graph 2"):
+        data = read(tu(node_labels="C\nN\nCl\nC\nC\n", graph_labels="1\nnan\n0\n"), on_error="skip")
+    assert (data.y.tolist(), dict(data.X[0].nodes(data="label"))) == ([1, 0], {0: "C", 1: "N", 2: "Cl"})
+
+
+def test_a_stray_graph_number_makes_no_graphs(write):
+    write("set/S_A.txt", "1,1\n")
+    with pytest.raises(ReadError, match="line 2: graphs run from 1 to 2"):
+        read(write("set/S_graph_indicator.txt", "1\n999999999\n").parent)
 
 
 def graphml(kind):

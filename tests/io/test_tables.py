@@ -184,8 +184,9 @@ def test_a_header_of_wavelengths_is_not_taken_for_data(write):
     assert read(write("t.csv", "ID,400.5,410.5\na,1,2\nb,3,4\n")).X.tolist() == [[1, 2], [3, 4]]
 
 
-def test_a_repeated_header_is_no_item(write):
-    path = write("t.csv", "peptide,y\nMKV,on\npeptide,y\nGGA,off\n")
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_a_repeated_header_is_no_item(write, mark):
+    path = write("t.csv", f"{mark}peptide,y\nMKV,on\n{mark}peptide,y\nGGA,off\n")
     with pytest.warns(SkippedRecordWarning, match="line 3: the row repeats the header"):
         assert read(path, target="y", on_error="skip").y.tolist() == ["on", "off"]
 
@@ -272,3 +273,36 @@ def test_row_names_are_no_items(write, content, items, ids):
 def test_an_unnamed_last_column_does_not_shift_the_names(write, content):
     with pytest.raises(ReadError, match="line 2: more cells"):
         read(write("t.csv", content), target="y")
+
+
+@pytest.mark.parametrize("name", ["CONC", "TAGT", "b1001"])
+def test_a_name_above_numbers_is_no_item(write, name):
+    data = read(write("t.csv", f"{name},other\n1,2\n3,4\n"))
+    assert (data.columns, data.X.tolist()) == ((name, "other"), [[1, 2], [3, 4]])
+    data.X[0] = 0  # It is the caller's own.
+
+
+def test_nothing_stands_in_for_items_that_are_missing(write):
+    with pytest.raises(ReadError, match="line 2: no value for 'sequence'"):
+        read(write("t.csv", "id,sequence,batch,y\na,,1,0\nb,,2,1\n"), target="y")
+    with pytest.raises(ReadError, match="no column seems to hold the items"):
+        read(write("t.csv", "id,date,y\na,2024-01-02,0\nb,2024-02-03,1\n"), target="y")
+
+
+def targets(write, cells, **options):
+    rows = "".join(f"ACGT;{cell}\n" for cell in cells.split() * 3)
+    return read(write("t.csv", "sequence;y\n" + rows), target="y", **options).y[: len(cells.split())].tolist()
+
+
+@pytest.mark.parametrize("task", [None, "classification"])
+@pytest.mark.parametrize("cells", ["1.1 1.10", "1.1 1.10 1.2 2.1", "1,1 1,10 1,2", "1 01 2"])
+def test_class_codes_that_are_one_number_do_not_merge(write, cells, task):
+    with pytest.raises(ReadError, match=r"line 3: the class .* is the same number as .*line 2"):
+        targets(write, cells, task=task)
+    assert len(set(targets(write, cells, task="regression")[:2])) == 1
+
+
+def test_measurements_may_be_spelled_in_several_ways(write):
+    assert targets(write, "2.5 2.50 3") == [2.5, 2.5, 3]
+    assert targets(write, "2.5 2.50 -0.25") == [2.5, 2.5, -0.25]
+    assert targets(write, "1.10 1.2", task="classification") == ["1.10", "1.2"]
