@@ -162,7 +162,7 @@ class StripedProfile:
 
 def _recur(factors: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """x[0] = terms[0] and x[k] = terms[k] + factors[k - 1] x[k - 1]."""
-    bands = np.array([np.ones(len(terms)), np.append(-factors, 0)])
+    bands = np.array([np.ones(len(terms)), np.append(-factors, 1)])  # SciPy 1.13 reads that corner
     return solve_banded((1, 0), bands, terms, check_finite=False)
 
 

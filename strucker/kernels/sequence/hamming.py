@@ -31,8 +31,8 @@ class HammingKernel(ResidueKernel, NormalizedKernel):
     def window_weights(self) -> WindowWeights: ...
 
     def raw_work(self, X: Sequences, Y: Sequences) -> Work:
-        methods = self._methods()
-        method: Diagonals | Joins | Spectra = methods[0]
+        methods: list[Diagonals | Joins | Spectra] = list(self._methods())
+        method = methods[0]
         if method.seconds(X, Y) > _WORTH_A_CHOICE:
             method = min(methods, key=lambda method: method.seconds(X, Y))
             check_duration(X, Y, method.pair_seconds(float(X.lengths.max()), float(Y.lengths.max())), _REMEDY)

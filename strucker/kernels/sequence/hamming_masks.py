@@ -53,8 +53,10 @@ class Masks:
 
     def self_values(self, X: Sequences) -> np.ndarray:
         def add_up(items: slice) -> np.ndarray:
-            levels = self._weights.items()
-            return sum(w * part.self_values for hidden, w in levels for part in self._count(X[items], hidden))
+            values = np.zeros(items.stop - items.start)
+            for hidden, weight in self._weights.items():
+                values += weight * sum(part.self_values for part in self._count(X[items], hidden))
+            return values
 
         return np.concatenate(map_chunks(add_up, self.self_seconds(X), "Self values")) / self._strands
 
