@@ -79,7 +79,7 @@ class MoleculeEncoder(Encoder):
 
     def _encode(self, items: list[Any]) -> Joint:
         builder, rows = GraphBuilder(GraphEncoder()), np.empty((len(items), sum(_GROUP_SIZES.values())))
-        elements, role_codes = LabelColumn("node", "element", builder.codes), []
+        elements, role_codes = LabelColumn("node", "element", builder.codes), list[int]()
         for index, item in enumerate(items):
             molecule = _parse(index, item)
             atoms = atoms_of(molecule)

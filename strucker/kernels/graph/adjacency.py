@@ -9,7 +9,7 @@ from scipy.sparse.linalg import ArpackError, eigs, eigsh, splu
 
 from strucker.data.batch import ItemError
 from strucker.data.graphs import Graphs
-from strucker.data.ragged import offsets_of, row_of
+from strucker.data.ragged import lengths_of, offsets_of, row_of, row_sums
 
 _LARGEST_DENSE = 400
 
@@ -17,6 +17,27 @@ _LARGEST_DENSE = 400
 def owners(sizes: np.ndarray) -> np.ndarray:
     """For each value of a ragged array, its row."""
     return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def row_maxima(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Of values that are not negative, so an empty row has 0."""
+    maxima, filled = np.zeros(len(offsets) - 1), lengths_of(offsets) > 0
+    maxima[filled] = np.maximum.reduceat(values, offsets[:-1][filled])
+    return maxima
+
+
+def bounded_weights(X: Graphs) -> np.ndarray:
+    """Weights in the same proportions within each graph, whose sums cannot overflow."""
+    if X.weights.max(initial=0) <= 2.0**960:
+        return X.weights
+    return np.ldexp(X.weights, np.repeat(-64 * (row_maxima(X.weights, X.edge_offsets) > 2.0**960), X.n_edges))
+
+
+def step_probabilities(X: Graphs) -> tuple[np.ndarray, np.ndarray]:
+    """Each edge's share of the weight that leaves its node, and a multiple of that weight for each node."""
+    weights = bounded_weights(X)
+    totals = row_sums(weights, X.neighbor_offsets)
+    return weights / np.repeat(np.where(totals > 0, totals, 1), X.degrees), totals
 
 
 def adjacency(X: Graphs, weights: np.ndarray) -> scipy.sparse.csr_array:
@@ -61,9 +82,7 @@ def _radius_bounds(X: Graphs, limit: float) -> np.ndarray:
     matrix, x = adjacency(X, np.abs(X.weights)), np.ones(len(X.degrees))
     for _ in range(12):
         x += matrix @ x / limit
-    bounds = np.zeros(len(X))
-    np.maximum.at(bounds, owners(X.n_nodes), np.nan_to_num(matrix @ x / x, nan=np.inf))
-    return bounds
+    return row_maxima(np.nan_to_num(matrix @ x / x, nan=np.inf), X.node_offsets)
 
 
 def _radius(matrix: scipy.sparse.csr_array, is_symmetric: bool) -> float:

@@ -12,6 +12,7 @@ from strucker.engine.distances import squared_distances
 from strucker.engine.tiles import Work, compute
 from strucker.kernels.base import Bounds
 from strucker.kernels.graph.base import GraphKernel
+from strucker.kernels.graph.heat_traces import normalized_basis
 from strucker.kernels.graph.spectra import Descriptor
 from strucker.kernels.normalization import Normalize, NormalizedKernel
 from strucker.kernels.vector import gaussian
@@ -29,8 +30,8 @@ _shared_descriptor = lru_cache(maxsize=32)(Descriptor)
 class LaplacianSpectrumKernel(GraphKernel, NormalizedKernel):
     """exp(-d^2 / 2 length_scale^2), with d the distance between two descriptors of the Laplacian's spectrum.
 
-    It sees the shape of an undirected graph and ignores its labels. A graph takes time cubic in the nodes of
-    its largest connected component.
+    It sees the shape of an undirected graph and ignores its labels. A heat trace takes time nodes x edges.
+    Eigenvalues, and the heat traces of dense graphs, are cubic in the nodes of a connected component.
 
     Parameters
     ----------
@@ -46,9 +47,9 @@ class LaplacianSpectrumKernel(GraphKernel, NormalizedKernel):
     max_nodes : int
         A graph with a larger connected component is refused, unless `n_probes` is given.
     n_probes : int or None
-        Estimate the heat trace of those graphs from this many random vectors, in time linear in the edges.
-        Each value has a standard error of at most sqrt(2 / (nodes x n_probes)), and renumbering the nodes
-        changes it by as much.
+        Estimate the heat trace of those graphs from this many random vectors (at most 10,000), in time
+        linear in the edges. Each value has a standard error of at most sqrt(2 / (nodes x n_probes)), and
+        renumbering the nodes changes it by as much.
     random_state : int
         The seed of those vectors.
     normalize : {"cosine", "tanimoto", None}
@@ -95,20 +96,18 @@ class LaplacianSpectrumKernel(GraphKernel, NormalizedKernel):
         check_choice(self, "laplacian", ("normalized", "combinatorial"))
         check_number(self, "length_scale", optional=True)
         check_integer(self, "max_nodes")
-        check_integer(self, "n_probes", optional=True)
+        check_integer(self, "n_probes", high=10_000, optional=True)
         check_integer(self, "random_state", low=0)
 
     def descriptors(self, X: object) -> np.ndarray:
         """A row for each graph. Eigenvalues are padded to the largest of these graphs."""
-        batch = self.encode(X)
-        kind = self.descriptor == "heat", self.laplacian == "normalized"
-        describe = _shared_descriptor(*kind, self.max_nodes, self.n_probes, self.random_state)
+        batch, describe = self.encode(X), self._describer()
         rows = batch.cached(describe, "descriptors", lambda: describe(batch))
         rows.flags.writeable = False
         return rows
 
     def raw_work(self, X: Graphs, Y: Graphs) -> Work:
-        sides = [self.descriptors(side) for side in (X, Y)]
+        sides = [self._coordinates(side) for side in (X, Y)]
         width = max(side.shape[1] for side in sides)
         rows, columns = (
             side if side.shape[1] == width else np.pad(side, [(0, 0), (0, width - side.shape[1])])
@@ -123,6 +122,17 @@ class LaplacianSpectrumKernel(GraphKernel, NormalizedKernel):
     def raw_gradients(self, X: Graphs) -> Iterator[np.ndarray]:
         K = compute(self.raw_work(X, X), symmetric=True)
         yield -2 * xlogy(K, K)
+
+    def _describer(self) -> Descriptor:
+        kind = self.descriptor == "heat", self.laplacian == "normalized"
+        return _shared_descriptor(*kind, self.max_nodes, self.n_probes, self.random_state)
+
+    def _coordinates(self, X: Graphs) -> np.ndarray:
+        """Rows as far apart as the descriptors, and shorter if they can be."""
+        describe, rows = self._describer(), self.descriptors(X)
+        if describe.is_heat and describe.is_normalized:
+            return X.cached(describe, "coordinates", lambda: rows @ normalized_basis())
+        return rows
 
     def _get_continuous(self, name: str) -> float:
         return float(self.length_scale or _LENGTH_SCALES[self.descriptor, self.laplacian])

@@ -11,7 +11,7 @@ from strucker.data.ragged import row_sums
 from strucker.engine.memory import check_matrix
 from strucker.engine.threads import map_chunks
 from strucker.kernels.base import Bounds
-from strucker.kernels.graph.adjacency import owners, refuse_negative_weights
+from strucker.kernels.graph.adjacency import owners, refuse_negative_weights, row_maxima, step_probabilities
 from strucker.kernels.graph.product_graph import Rules
 from strucker.kernels.graph.walk_kernel import WalkKernel
 from strucker.kernels.graph.walks import ENDLESS, Series, Walks
@@ -89,8 +89,7 @@ class MarginalizedKernel(WalkKernel):
                 reject(self, name, "above 0 if its bounds are not 'fixed', as its logarithm is searched")
 
     def walks(self, X: Graphs) -> Walks:
-        totals = row_sums(X.weights, X.neighbor_offsets)
-        steps = X.weights / np.repeat(np.where(totals > 0, totals, 1), X.degrees)
+        steps, totals = step_probabilities(X)
         # The steps D^-1 A are similar to D^-1/2 A D^-1/2, which is symmetric wherever the graph is.
         roots, is_uneven = _symmetrizers(X, totals)
         # A dead end's certain stop would dominate the residual, and hide the error of the long walks.
@@ -140,8 +139,7 @@ def _symmetrizers(X: Graphs, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
     In the symmetric form a residual hides the error at light nodes. Those graphs are summed as if directed.
     """
-    graphs, largest = owners(X.n_nodes), np.zeros(len(X))
-    np.maximum.at(largest, graphs, totals)
+    graphs, largest = owners(X.n_nodes), row_maxima(totals, X.node_offsets)
     shares = np.divide(totals, largest[graphs], out=np.ones(len(totals)), where=totals > 0)
     is_uneven = row_sums(shares < _LEAST_SHARE, X.node_offsets) > 0
     return np.sqrt(np.where(is_uneven[graphs], 1, shares)), is_uneven

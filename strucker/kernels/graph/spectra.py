@@ -1,10 +1,9 @@
-"""The eigenvalues of graph Laplacians, and the descriptors made from them."""
+"""The descriptors of a graph Laplacian's spectrum, each graph's by the method that is cheapest for it."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse
 
 from strucker._ext.simd.heat import heat_sums
@@ -13,10 +12,17 @@ from strucker.data.graphs import Graphs
 from strucker.data.ragged import lengths_of, offsets_of, row_sums
 from strucker.engine.memory import check_memory
 from strucker.engine.threads import map_chunks
-from strucker.kernels.graph.adjacency import adjacency, components, owners, refuse_negative_weights
+from strucker.kernels.graph.adjacency import (
+    adjacency,
+    bounded_weights,
+    components,
+    owners,
+    refuse_negative_weights,
+    row_maxima,
+)
+from strucker.kernels.graph.heat_traces import TIMES, Laplacian, heat_traces, seconds_per_vector
 
-TIMES = np.logspace(-2, 2, 250)
-_MOST_STEPS = 2000
+_LARGEST_DEGREE = 2**13  # for an estimate, which then has 7,000 terms
 
 
 @dataclass(frozen=True)
@@ -31,88 +37,98 @@ class Descriptor:
 
     def __call__(self, X: Graphs) -> np.ndarray:
         """A row for each graph."""
-        for graph in np.flatnonzero(X.directed)[:1]:
-            raise ItemError(
-                int(graph),
-                "it is directed, and the Laplacian needs undirected graphs. Use to_undirected(), or "
-                "(A + A.T) / 2 for a matrix, which may be asymmetric from rounding alone.",
-            )
-        refuse_negative_weights(X, "the Laplacian needs weights of at least 0")
-        is_large = self._are_large(X)
+        _check_graphs(X)
+        half_widths = self._half_widths(X)
+        seconds = (
+            (X.n_nodes + 8) * seconds_per_vector(X, half_widths) if self.is_heat else np.full(len(X), np.inf)
+        )
+        is_large = self._are_large(X, half_widths, seconds)
+        by_series = is_large | ((X.n_nodes <= self.max_nodes) & (seconds < _eigenvalue_seconds(X.n_nodes)))
         width = len(TIMES) if self.is_heat else X.n_nodes.max(initial=1)
         check_memory(
             24 * len(X) * width, f"Padding {len(X):,} spectra to {width:,}", "Use descriptor='heat'."
         )
         rows = np.zeros((len(X), width))
+        for half_width, estimate in set(
+            zip(half_widths[by_series].tolist(), is_large[by_series].tolist(), strict=True)
+        ):
+            alike = by_series & (half_widths == half_width) & (is_large == estimate)
+            laplacian = self._laplacian(X if alike.all() else X[alike])
+            rows[alike] = heat_traces(
+                laplacian, half_width, self.n_probes if estimate else None, self.random_state
+            )
+        self._fill_from_eigenvalues(X, np.flatnonzero(~by_series), rows)
+        if self.is_heat:
+            rows /= np.maximum(X.n_nodes, 1)[:, None]
+        return rows
+
+    def _fill_from_eigenvalues(self, X: Graphs, graphs: np.ndarray, rows: np.ndarray) -> None:
         # Graphs of one size come together, so that LAPACK takes them in one call.
-        exact, large = np.flatnonzero(~is_large), np.flatnonzero(is_large)
-        exact = exact[np.argsort(X.n_nodes[exact], kind="stable")]
+        graphs = graphs[np.argsort(X.n_nodes[graphs], kind="stable")]
 
         def describe(some: slice) -> None:
-            part = self._exact(X[exact[some]])
-            rows[exact[some], : part.shape[1]] = part
+            part = X[graphs[some]]
+            _, diagonal, weights = self._laplacian(part)
+            eigenvalues = _eigenvalues(
+                scipy.sparse.diags_array(diagonal, format="csr") - adjacency(part, weights)
+            )
+            found = (_heat if self.is_heat else _descending)(eigenvalues, part.node_offsets)
+            rows[graphs[some], : found.shape[1]] = found
 
-        def estimate(some: slice) -> None:
-            for graph in large[some].tolist():
-                rows[graph] = self._estimated_heat(self._laplacian(X[graph : graph + 1]), graph)
+        if len(graphs):
+            map_chunks(describe, _eigenvalue_seconds(X.n_nodes[graphs]), "Eigenvalues")
 
-        if len(exact):
-            map_chunks(describe, _seconds(X.n_nodes[exact]), "Eigenvalues")
-        if len(large):
-            map_chunks(estimate, 1e-5 * X.n_edges[large], "Heat traces")
-        return rows
+    def _half_widths(self, X: Graphs) -> np.ndarray:
+        """For each graph a power of 2 that is at least half of its largest eigenvalue."""
+        if self.is_normalized:
+            return np.ones(len(X))
+        with np.errstate(over="ignore"):
+            degrees = row_maxima(row_sums(X.weights, X.neighbor_offsets), X.node_offsets)
+        for graph in np.flatnonzero(degrees > 1e300)[:1]:
+            raise ItemError(int(graph), "its degrees are too large for float64. Use laplacian='normalized'.")
+        return 2 ** np.ceil(np.log2(np.maximum(degrees, 1)))
 
-    def _exact(self, X: Graphs) -> np.ndarray:
-        eigenvalues = _eigenvalues(self._laplacian(X))
-        if self.is_heat:
-            return _heat(eigenvalues, X.node_offsets)
-        graphs, rows = owners(X.n_nodes), np.zeros((len(X), X.n_nodes.max()))
-        ranks = np.arange(len(graphs)) - X.node_offsets[graphs]
-        rows[graphs, ranks] = eigenvalues[np.lexsort((-eigenvalues, graphs))]
-        return rows
-
-    def _are_large(self, X: Graphs) -> np.ndarray:
+    def _are_large(self, X: Graphs, half_widths: np.ndarray, series_seconds: np.ndarray) -> np.ndarray:
+        """Which graphs get an estimate. Raises for a large one that cannot."""
         is_large = np.zeros(len(X), bool)
         for graph in np.flatnonzero(X.n_nodes > self.max_nodes).tolist():
             one = X[graph : graph + 1]
             size = lengths_of(components(adjacency(one, one.weights))[1]).max()
             is_large[graph] = size > self.max_nodes
             if is_large[graph] and not (self.is_heat and self.n_probes):
+                cost = f"{_eigenvalue_seconds(size):,.0f} s and {16e-9 * size**2:,.1f} GB"
+                if series_seconds[graph] < _eigenvalue_seconds(size):
+                    cost = f"{series_seconds[graph]:,.0f} s"
                 raise ItemError(
                     graph,
-                    f"it has {size:,} connected nodes, and max_nodes is {self.max_nodes:,}. Their "
-                    f"eigenvalues would take about {_seconds(size):,.0f} s and {16e-9 * size**2:,.1f} GB. "
-                    "Raise max_nodes, or pass descriptor='heat' with n_probes=100 for an estimate.",
+                    f"it has {size:,} connected nodes, and max_nodes is {self.max_nodes:,}. Its exact "
+                    f"descriptor would take about {cost}. Raise max_nodes, or pass descriptor='heat' with "
+                    "n_probes=100 for an estimate.",
                 )
+        for graph in np.flatnonzero(is_large & (half_widths > _LARGEST_DEGREE))[:1].tolist():
+            raise ItemError(graph, "its degrees are too large for an estimate. Use laplacian='normalized'.")
         return is_large
 
-    def _laplacian(self, X: Graphs) -> scipy.sparse.csr_array:
-        degrees = row_sums(X.weights, X.neighbor_offsets)
-        matrix = adjacency(X, X.weights)
-        if self.is_normalized:
-            scales = 1 / np.sqrt(np.where(degrees > 0, degrees, np.inf))
-            matrix.data *= np.repeat(scales, X.degrees) * scales[matrix.indices]
-            degrees = (degrees > 0).astype(float)
-        return scipy.sparse.diags_array(degrees, format="csr") - matrix
-
-    def _estimated_heat(self, laplacian: scipy.sparse.csr_array, graph: int) -> np.ndarray:
-        """Stochastic Lanczos quadrature (Ubaru, Chen and Saad 2017) of z' exp(-t L) z, over probes z."""
-        size, n_probes = laplacian.shape[0], self.n_probes or 1
-        top = 2 if self.is_normalized else 2 * laplacian.diagonal().max()
-        n_steps = 10 + int(2 * np.sqrt(top * TIMES[-1]))  # makes the quadrature's own error negligible
-        if n_steps > _MOST_STEPS:
-            raise ItemError(graph, "its degrees are too large for an estimate. Use laplacian='normalized'.")
-        rng = np.random.default_rng(self.random_state)
-        heat = np.zeros(len(TIMES))
-        for first in range(0, n_probes, 16):
-            probes = rng.choice([-1.0, 1.0], (size, min(16, n_probes - first))) / np.sqrt(size)
-            for diagonal, beside in zip(*_lanczos(laplacian, probes, n_steps), strict=True):
-                points, vectors = scipy.linalg.eigh_tridiagonal(diagonal, beside[:-1])
-                heat += vectors[0] ** 2 @ np.exp(-np.outer(np.maximum(points, 0), TIMES))
-        return heat / n_probes
+    def _laplacian(self, X: Graphs) -> Laplacian:
+        if not self.is_normalized:
+            return Laplacian(X, row_sums(X.weights, X.neighbor_offsets), X.weights)
+        weights = bounded_weights(X)
+        degrees = row_sums(weights, X.neighbor_offsets)
+        scales = 1 / np.sqrt(np.where(degrees > 0, degrees, np.inf))
+        return Laplacian(X, (degrees > 0) * 1.0, weights * np.repeat(scales, X.degrees) * scales[X.targets()])
 
 
-def _seconds(n_nodes: np.ndarray) -> np.ndarray:
+def _check_graphs(X: Graphs) -> None:
+    for graph in np.flatnonzero(X.directed)[:1]:
+        raise ItemError(
+            int(graph),
+            "it is directed, and the Laplacian needs undirected graphs. Use to_undirected(), or "
+            "(A + A.T) / 2 for a matrix, which may be asymmetric from rounding alone.",
+        )
+    refuse_negative_weights(X, "the Laplacian needs weights of at least 0")
+
+
+def _eigenvalue_seconds(n_nodes: np.ndarray) -> np.ndarray:
     size = n_nodes.astype(float)
     return 2e-6 * (1 + size) + 5e-8 * size**2 + 7e-11 * size**3
 
@@ -144,17 +160,11 @@ def _eigenvalues(laplacian: scipy.sparse.csr_array) -> np.ndarray:
 def _heat(eigenvalues: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     sums = np.empty((len(offsets) - 1, len(TIMES)))
     heat_sums(eigenvalues, offsets, TIMES, sums)
-    return sums / np.maximum(lengths_of(offsets), 1)[:, None]
+    return sums
 
 
-def _lanczos(matrix: scipy.sparse.csr_array, vectors: np.ndarray, n_steps: int) -> np.ndarray:
-    """For each unit column, the diagonal of its tridiagonal matrix and the entries beside that."""
-    bands = np.zeros((2, vectors.shape[1], n_steps))
-    previous, norms = np.zeros_like(vectors), np.zeros(vectors.shape[1])
-    for step in range(n_steps):
-        image = matrix @ vectors - norms * previous
-        bands[0, :, step] = overlaps = np.einsum("ij,ij->j", vectors, image)
-        image -= overlaps * vectors
-        bands[1, :, step] = norms = np.sqrt(np.einsum("ij,ij->j", image, image))
-        previous, vectors = vectors, image / np.where(norms > 0, norms, 1)
-    return bands
+def _descending(eigenvalues: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    sizes = lengths_of(offsets)
+    graphs, rows = owners(sizes), np.zeros((len(sizes), sizes.max()))
+    rows[graphs, np.arange(len(graphs)) - offsets[graphs]] = eigenvalues[np.lexsort((-eigenvalues, graphs))]
+    return rows

@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 
 from strucker import LaplacianSpectrumKernel, check_kernel
 from strucker.datasets import load_mutag
+from strucker.kernels.graph import spectra
 
 
 def literal(graph, descriptor, laplacian, weight):
@@ -23,7 +24,11 @@ def literal(graph, descriptor, laplacian, weight):
 @pytest.mark.parametrize("descriptor", ["heat", "eigenvalues"])
 @pytest.mark.parametrize("laplacian", ["normalized", "combinatorial"])
 @pytest.mark.parametrize("weight", [None, "weight"])
-def test_equals_the_definition(mixed_graphs, descriptor, laplacian, weight):
+@pytest.mark.parametrize("eigenvalue_cost", [0, 1])
+def test_equals_the_definition(mixed_graphs, descriptor, laplacian, weight, eigenvalue_cost, monkeypatch):
+    monkeypatch.setattr(
+        spectra, "_eigenvalue_seconds", lambda sizes: np.full(len(sizes), eigenvalue_cost + 1e-12)
+    )
     X = [graph.to_undirected() for graph in mixed_graphs] * 2
     rows = np.array([literal(graph, descriptor, laplacian, weight) for graph in X])
     expected = np.exp(-cdist(rows, rows, "sqeuclidean") / (2 * 3**2))
@@ -51,8 +56,20 @@ def test_directed_graphs_and_negative_weights_are_refused():
 
 
 def test_a_large_graph_is_refused_with_its_cost():
+    X = LaplacianSpectrumKernel().encode([nx.path_graph(2), nx.path_graph(30_000)])
     with pytest.raises(ValueError, match=r"item 1.*30,000.* s and 14\.4 GB.*n_probes"):
-        LaplacianSpectrumKernel()([nx.path_graph(2), nx.path_graph(30_000)])
+        LaplacianSpectrumKernel("eigenvalues")(X)
+    with pytest.raises(ValueError, match=r"item 1.*30,000.*about \d\d s\..*n_probes"):
+        LaplacianSpectrumKernel()(X)
+
+
+@pytest.mark.parametrize("laplacian", ["normalized", "combinatorial"])
+def test_the_series_is_exact_to_rounding(laplacian):
+    """A cycle's eigenvalues reach both ends of the range that the series must cover."""
+    eigenvalues = (1 - np.cos(2 * np.pi * np.arange(700) / 700)) * (1 if laplacian == "normalized" else 2)
+    expected = np.exp(-np.outer(eigenvalues, np.logspace(-2, 2, 250))).mean(axis=0)
+    [found] = LaplacianSpectrumKernel(laplacian=laplacian).descriptors([nx.cycle_graph(700)])
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-13)
 
 
 def test_the_limit_counts_connected_nodes():
