@@ -7,6 +7,7 @@ def count_by_length(
     weights: ndarray,
     starts: ndarray,
     stops: ndarray,
+    shifts: ndarray,
     series: dict,
     graph: int,
     scratch: ndarray,

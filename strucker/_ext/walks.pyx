@@ -4,7 +4,7 @@ from libc.math cimport fabs, ldexp, sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from .hashing cimport combine, mix
-from .series cimport RESCALE_BITS, Series, ratio
+from .series cimport RESCALE_BITS, Series, ratio, rescale
 
 
 cdef inline double step(const int64_t *offsets, const int32_t *neighbors, const double *weights,
@@ -23,14 +23,15 @@ cdef inline double step(const int64_t *offsets, const int32_t *neighbors, const 
 
 def count_by_length(const int64_t[::1] node_offsets, const int64_t[::1] neighbor_offsets,
                     const int32_t[::1] neighbors, const double[::1] weights, const double[::1] starts,
-                    const double[::1] stops, Series series, Py_ssize_t graph, double[:, ::1] scratch,
-                    int64_t[::1] offsets, double[::1] values, int32_t[::1] exponents):
+                    const double[::1] stops, const int64_t[::1] shifts, Series series, Py_ssize_t graph,
+                    double[:, ::1] scratch, int64_t[::1] offsets, double[::1] values, int64_t[::1] exponents):
     """Write sqrt(c_l) starts' A^l stops as value x 2^exponent, for each length l that matters.
 
     Begins with `graph`, at its offset. Returns the first graph that found no room, or the number of graphs.
     """
     cdef Py_ssize_t first, size, node, place
-    cdef int32_t exponent
+    cdef int64_t exponent
+    cdef int rise
     cdef double total, largest, negligible
     cdef double *old = &scratch[0, 0]
     cdef double *new = &scratch[1, 0]
@@ -47,20 +48,19 @@ def count_by_length(const int64_t[::1] node_offsets, const int64_t[::1] neighbor
                 if place == values.shape[0]:
                     with gil:
                         return graph
-                if largest > ldexp(1, RESCALE_BITS):
-                    exponent += RESCALE_BITS
-                    for node in range(size):
-                        old[node] *= ldexp(1, -RESCALE_BITS)
                 total = 0
                 for node in range(size):
                     total += starts[first + node] * old[node]
                 values[place], exponents[place] = total, exponent
                 place += 1
-                if place - offsets[graph] == series.max_length + 1 or total - total != 0:
+                if place - offsets[graph] == series.max_length + 1:
                     break
                 largest = step(&neighbor_offsets[first], targets, factors, size,
                                sqrt(ratio(&series, place - offsets[graph])), old, new)
                 old, new = new, old
+                if shifts[graph] or largest > ldexp(1, RESCALE_BITS):
+                    rise = rescale(old, size, shifts[graph])
+                    largest, exponent = ldexp(largest, shifts[graph] - rise), exponent + rise
             graph += 1
             offsets[graph] = place
     return graph

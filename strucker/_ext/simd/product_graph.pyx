@@ -4,12 +4,12 @@ G is diagonal, and holds the root of each pair of nodes' score. `left` is G time
 and `right` is G times their stop weights.
 """
 
-from libc.math cimport INFINITY, NAN, ldexp, sqrt
+from libc.math cimport NAN, ldexp, sqrt
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
-from ..series cimport MOST_TERMS, RESCALE_BITS, Series, ratio
+from ..series cimport MOST_TERMS, RESCALE_BITS, Series, largest_of, ratio, rescale
 from .product_matrix cimport (Block, Bundle, Edge, Extent, Group, Layout, Link, Node, Product, fill, multiply,
                               pair_bundles, pair_groups)
 from .vectors cimport (LANES, aligned_malloc, doubles, flush_denormals, lane_sum, restore_denormals, splat)
@@ -25,6 +25,7 @@ cdef struct System:
     Rules rules
     Series series
     bint is_symmetric
+    int shift  # the true M is 2 to this power times as large
     double least  # entry of `right`
     Py_ssize_t capacity
     doubles *right
@@ -77,7 +78,8 @@ cdef double sum_series(System *s, const doubles *b, double least, doubles *x) no
     cdef Py_ssize_t length, size = s.product.size
     cdef doubles *term = s.direction
     cdef doubles *spare = s.image
-    cdef int exponent = 0
+    cdef int64_t exponent = 0
+    cdef int rise
     cdef double norm
     memcpy(term, b, size * sizeof(doubles))
     memcpy(x, b, size * sizeof(doubles))
@@ -86,16 +88,15 @@ cdef double sum_series(System *s, const doubles *b, double least, doubles *x) no
             return exponent
         advance(s, ratio(&s.series, length), term, spare)
         term, spare = spare, term
-        mix_in(x, 1, 1, term, size)
-        norm = sqrt(dot(term, term, size))  # of a geometric series, this is the residual
-        if not norm < INFINITY:
-            return INFINITY
+        rise, norm = 0, sqrt(dot(term, term, size))  # of a geometric series, this is the residual
+        if s.shift or norm > ldexp(1, RESCALE_BITS):
+            rise = rescale(<double *>term, size * LANES, s.shift)
+            exponent, norm = exponent + rise, sqrt(dot(term, term, size))
+        mix_in(x, ldexp(1, -rise) if rise else 1, 1, term, size)
+        if norm == 0:  # perhaps only the squares are too small
+            norm = largest_of(<double *>term, size * LANES)
         if norm <= (ldexp(1e-11 * least, -exponent) if s.series.max_length < 0 else 0):
             return exponent
-        while norm > ldexp(1, RESCALE_BITS):
-            norm, exponent = ldexp(norm, -RESCALE_BITS), exponent + RESCALE_BITS
-            mix_in(x, ldexp(1, -RESCALE_BITS), 0, b, size)
-            mix_in(term, ldexp(1, -RESCALE_BITS), 0, b, size)
     return NAN
 
 
@@ -204,6 +205,7 @@ cdef bint compare(System *s, const Layout *x, const Layout *y, const Layout *rev
         return False
     write_ends(s)
     s.is_symmetric = x.extents[i].is_symmetric and y.extents[j].is_symmetric
+    s.shift = x.extents[i].shift + y.extents[j].shift
     if reverse:
         pair_bundles(&s.product, reverse, i, reverse, j)
         status = solve(s, s.left, sqrt(dot(s.left, s.left, s.product.size)) / s.product.size, s.adjoint)

@@ -12,6 +12,7 @@ cdef struct Extent:  # each `first` runs up to that of the next record
     int64_t first_group
     int64_t first_bundle
     int64_t is_symmetric
+    int64_t shift  # the true weights are 2 to this power times as large
 
 cdef struct Group:
     uint64_t key

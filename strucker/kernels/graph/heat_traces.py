@@ -55,7 +55,7 @@ def heat_traces(
         BLOCK_WIDTH * seconds_per_vector(X, half_width)[graphs],
         "Heat traces",
     )
-    return row_sums(moments, offsets) @ coefficients / (n_probes or 1)
+    return row_sums(moments, offsets) @ (coefficients / (n_probes or 1))
 
 
 @cache

@@ -97,7 +97,9 @@ class MarginalizedKernel(WalkKernel):
         weights = steps * np.repeat(roots, X.degrees) / roots[X.targets()]
         starts = 1 / (roots * np.repeat(X.n_nodes, X.n_nodes))
         stops = np.where(totals > 0, self.stop_probability, 1) * roots
-        return Walks(replace(X, directed=X.directed | is_uneven), weights, starts, stops)
+        return Walks(
+            replace(X, directed=X.directed | is_uneven), weights, starts, stops, np.zeros(len(X), np.int64)
+        )
 
     def length_weights(self) -> Series:
         return Series(decay=(1 - self.stop_probability) ** 2, max_length=ENDLESS, exponential=False)

@@ -10,7 +10,7 @@ from strucker.data.ragged import lengths_of, row_sums
 from strucker.engine.config import thread_count
 from strucker.engine.memory import check_memory
 from strucker.kernels.graph.adjacency import owners
-from strucker.kernels.graph.walks import Series, Walks, product_seconds
+from strucker.kernels.graph.walks import Series, Walks, product_costs
 
 _WILD = np.uint64(1)  # no label has this code
 
@@ -52,14 +52,11 @@ class ProductLayout:
         return self._with_edges(X.targets(), owners(X.degrees)) if X.directed.any() else self.arrays
 
     def costs(self) -> np.ndarray:
-        """For each graph a number, such that a pair takes roughly the product of its two in seconds."""
-        return np.sqrt(product_seconds(self._graphs, self._n_pairs, self._series))
+        return product_costs(self._graphs, self._n_pairs, self._series)
 
     def sums(self, other: "ProductLayout", rows: np.ndarray, columns: np.ndarray) -> tuple[Any, Any]:
         """The values of the listed pairs of graphs, and the powers of 2 that they are to be multiplied by."""
         values, exponents = self._run(sum_walks, other.arrays, rows, columns, 2)
-        if not np.isfinite(exponents).all():
-            values[np.isinf(exponents)], exponents[np.isinf(exponents)] = np.inf, 0
         return values, exponents.astype(np.int64)
 
     def slopes(self, reverse: tuple, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -94,7 +91,7 @@ class ProductLayout:
         first_bundles = np.searchsorted(self._owners[sources[heads]], np.arange(len(X) + 1))
         ends = self._groups[sources[heads]], self._groups[targets[heads]]
         return (
-            _records(self._first_groups, first_bundles, (~X.directed).astype(np.int64)),
+            _records(self._first_groups, first_bundles, (~X.directed).astype(np.int64), self._walks.shifts),
             *self._node_records,
             _records(keys[heads], first_stars, *ends, (labels[order[heads]] == _WILD).astype(np.int64)),
             stars,

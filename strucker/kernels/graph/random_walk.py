@@ -1,5 +1,6 @@
 """The random-walk kernel."""
 
+import math
 from collections.abc import Hashable
 
 import numpy as np
@@ -7,11 +8,14 @@ import numpy as np
 from strucker._parameters import check_choice, check_integer, check_number
 from strucker.data.batch import ItemError
 from strucker.data.graphs import Graphs
-from strucker.kernels.graph.adjacency import largest_radius
+from strucker.kernels.graph.adjacency import largest_radius, row_maxima
 from strucker.kernels.graph.product_graph import Rules
 from strucker.kernels.graph.walk_kernel import WalkKernel
-from strucker.kernels.graph.walks import ENDLESS, Series, Walks
+from strucker.kernels.graph.walks import ENDLESS, Series, Walks, loses_walks
 from strucker.kernels.normalization import Normalize
+
+_MOST_TERMS = 1_000_000
+_WEIGHT_BITS = 378  # two such weights, times a term of 200 bits, summed over 64 bits of edges, fit in float64
 
 
 class RandomWalkKernel(WalkKernel):
@@ -30,7 +34,7 @@ class RandomWalkKernel(WalkKernel):
         None is the infinite series. If geometric, it needs decay x rho^2 < 1 for the spectral radius rho of
         every graph, or else an error gives the largest valid decay.
     series : {"geometric", "exponential"}
-        "exponential" divides each term by l!, and converges for any decay.
+        "exponential" divides each term by l!, and always converges; decay x rho^2 may be up to a million.
     node_label, edge_label, edge_weight : attribute name or None
     normalize : {"cosine", "tanimoto", None}
         Use "tanimoto" for graphs with few labels or none. Their cosines are all close to 1, so an SVM with
@@ -71,27 +75,52 @@ class RandomWalkKernel(WalkKernel):
         check_choice(self, "series", ("geometric", "exponential"))
 
     def walks(self, X: Graphs) -> Walks:
-        ones = np.ones(len(X.degrees))
-        return Walks(X, X.weights, ones, ones)
+        """Each of the two walks carries the root of the decay."""
+        ones, shifts = np.ones(len(X.degrees)), np.maximum(self._weight_bits(X) - _WEIGHT_BITS, 0)
+        weights = np.ldexp(X.weights, -np.repeat(shifts, X.n_edges)) if shifts.any() else X.weights
+        return Walks(X, weights * self.decay**0.5, ones, ones, shifts)
 
     def length_weights(self) -> Series:
         max_length = ENDLESS if self.max_length is None else int(self.max_length)
-        return Series(
-            decay=float(self.decay), max_length=max_length, exponential=self.series == "exponential"
-        )
+        return Series(decay=1, max_length=max_length, exponential=self.series == "exponential")
 
     def rules(self) -> Rules:
         return Rules(node_mismatch=0, edge_mismatch=0, is_uniform=True)
 
     def check_graphs(self, X: Graphs) -> None:
-        if self.max_length is not None or self.series == "exponential":
-            return
+        # In an undirected graph no walk can overtake those that keep to the heaviest edge.
+        for graph in np.flatnonzero(X.directed & (self._weight_bits(X) > 16)).tolist():
+            if loses_walks(self.walks(X[graph : graph + 1]), self.length_weights()):
+                raise ItemError(
+                    graph,
+                    "it is directed, and walks that count pass through weights some 1e140 times below those "
+                    "of others, which float64 cannot hold. Lower decay, or even out the weights.",
+                )
+        if self.max_length is None:
+            (self._check_terms if self.series == "exponential" else self._check_convergence)(X)
+
+    def _check_convergence(self, X: Graphs) -> None:
         # The margin keeps rounding from letting through a decay that is exactly at the limit.
         if worst := largest_radius(X, (1 - 1e-12) / self.decay**0.5):
             graph, radius = worst
             raise ItemError(
                 graph,
                 f"the infinite series diverges for decay={self.decay:g}. This graph has the largest spectral "
-                f"radius, {radius:.6g}, so decay must be below 1/{radius**2:.6g} = {radius**-2:.6g}. "
+                f"radius, {radius:.6g}, so decay must be below 1/{radius * radius:.6g} = {radius**-2:.6g}. "
                 "Lower decay, set max_length, or use series='exponential'.",
             )
+
+    def _check_terms(self, X: Graphs) -> None:
+        if worst := largest_radius(X, (_MOST_TERMS / self.decay) ** 0.5):
+            graph, radius = worst
+            raise ItemError(
+                graph,
+                f"its spectral radius is {radius:.6g}, and the exponential series has about decay x radius^2 "
+                f"terms. The limit is {_MOST_TERMS:,}: lower decay to {_MOST_TERMS * radius**-2:.3g}, or set "
+                "max_length.",
+            )
+
+    def _weight_bits(self, X: Graphs) -> np.ndarray:
+        """For each graph, about log2 of its largest weight times the root of the decay."""
+        largest = np.frexp(row_maxima(np.abs(X.weights), X.edge_offsets))[1].astype(np.int64)
+        return largest + math.frexp(self.decay)[1] // 2

@@ -1,6 +1,7 @@
 """Weighted walks, and their counts in single graphs."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypedDict
 
 import numpy as np
@@ -10,11 +11,14 @@ from strucker.data.graphs import Graphs
 from strucker.data.ragged import lengths_of, offsets_of
 from strucker.engine.counts import Counts
 from strucker.engine.memory import fits
-from strucker.kernels.graph.adjacency import owners
+from strucker.engine.products import ENTRY_SECONDS
+from strucker.kernels.graph.adjacency import owners, row_maxima
 
 ENDLESS = -1
 _MOST_LENGTHS = 2**22
-_SEQUENCE_SECONDS = 1e-8  # to extend one sequence by one edge
+_FOLLOWED_STEPS = 100
+_SEQUENCE_SECONDS = 1.5e-8  # to extend one sequence by one edge
+_STEP_SECONDS = 1e-4  # in Python, for each length
 
 
 class Series(TypedDict):
@@ -33,6 +37,7 @@ class Walks:
     weights: np.ndarray
     starts: np.ndarray
     stops: np.ndarray
+    shifts: np.ndarray  # each graph's true weights are 2 to this power times as large
 
 
 def count_lengths(walks: Walks, series: Series) -> tuple[Counts, np.ndarray] | None:
@@ -43,31 +48,37 @@ def count_lengths(walks: Walks, series: Series) -> tuple[Counts, np.ndarray] | N
     X = walks.graphs
     inputs = X.node_offsets, X.neighbor_offsets, X.neighbors, walks.weights, walks.starts, walks.stops
     scratch = np.empty((2, X.n_nodes.max() + 1))
-    offsets, values, exponents = np.zeros(len(X) + 1, np.int64), np.empty(0), np.empty(0, np.int32)
+    offsets, values, exponents = np.zeros(len(X) + 1, np.int64), np.empty(0), np.empty(0, np.int64)
     graph = 0
     while graph < len(X):
         if len(values) - offsets[graph] > _MOST_LENGTHS:
             return None
         room = 4 * len(values) + 64 * len(X)
         values, exponents = np.resize(values, room), np.resize(exponents, room)
-        graph = count_by_length(*inputs, dict(series), graph, scratch, offsets, values, exponents)
-    sizes = lengths_of(offsets)
-    rows = owners(sizes)
-    scales = np.where(sizes > 0, exponents[offsets[1:] - 1], 0)
+        graph = count_by_length(
+            *inputs, walks.shifts, dict(series), graph, scratch, offsets, values, exponents
+        )
+    rows, values, exponents = owners(lengths_of(offsets)), values[: offsets[-1]], exponents[: offsets[-1]]
+    scales = row_maxima(exponents * (values != 0), offsets).astype(np.int64)
     keys = (np.arange(len(rows)) - offsets[rows] + 1).astype(np.uint64)
-    return Counts(offsets, keys, np.ldexp(values[: len(rows)], exponents[: len(rows)] - scales[rows])), scales
+    return Counts(offsets, keys, np.ldexp(values, exponents - scales[rows])), scales
 
 
-def product_seconds(X: Graphs, n_pairs: np.ndarray, series: Series) -> np.ndarray:
-    """Roughly how long each graph takes to walk together with itself, given its matching pairs of nodes."""
+def matching_pairs(X: Graphs) -> np.ndarray:
+    """How many ordered pairs of each graph's nodes have equal labels."""
+    return Counts.of(X.node_labels | np.uint64(1), X.node_offsets).self_values
+
+
+def product_costs(X: Graphs, n_pairs: np.ndarray, series: Series) -> np.ndarray:
+    """For each graph a number, such that walking two together takes roughly their product in seconds."""
     steps = 25 if series["max_length"] == ENDLESS else series["max_length"] + 1
-    return steps * 1e-9 * (100 + n_pairs * (1 + X.n_edges / np.maximum(4 * X.n_nodes, 1)))
+    return np.sqrt(steps * 1e-9 * (100 + n_pairs * (1 + X.n_edges / np.maximum(4 * X.n_nodes, 1))))
 
 
-def count_sequences(walks: Walks, series: Series, n_partners: int, share: float) -> Counts | None:
-    """The total weight of each sequence of labels, or None where product graphs are the better way.
+def count_sequences(walks: Walks, series: Series, allowance: float, share: float) -> Counts | None:
+    """The total weight of each sequence of labels, or None if that takes too long.
 
-    These graphs are `share` of a batch of `n_partners`, and may use that share of the memory.
+    These graphs may use `share` of the memory, and of `allowance` seconds.
     """
     X = walks.graphs
     growth = X.degrees.max(initial=0) * np.abs(walks.weights).max(initial=0) * series["decay"] ** 0.5
@@ -76,9 +87,7 @@ def count_sequences(walks: Walks, series: Series, n_partners: int, share: float)
     targets, prefixes = X.targets(), np.empty(len(X.neighbors), np.uint64)
     edge_keys(np.repeat(X.node_labels, X.degrees), X.edge_labels, X.node_labels[targets], prefixes)
     by_node = Counts(np.arange(len(X.degrees) + 1), X.node_labels | np.uint64(1), walks.stops)
-    # The floor lets a lone query be counted, since it may meet many more graphs than its batch has.
-    n_pairs = Counts.of(by_node.keys, X.node_offsets).self_values
-    allowance = 2e6 * share + product_seconds(X, n_pairs, series).sum() * n_partners / _SEQUENCE_SECONDS
+    allowance *= share
     parts, n_features = [], 0
     for length in range(1, series["max_length"] + 2):
         starts = np.repeat(walks.starts, lengths_of(by_node.offsets))
@@ -87,11 +96,40 @@ def count_sequences(walks: Walks, series: Series, n_partners: int, share: float)
         offsets = offsets_of(lengths_of(by_node.offsets)[targets])[X.neighbor_offsets]
         if length > series["max_length"] or not offsets[-1]:
             break
-        allowance -= offsets[-1]
-        if allowance < 0 or not fits(200 * offsets[-1] + 200 * n_features / share):
+        # Later steps seldom cost less than this one, so a hopeless count stops early.
+        seconds = (
+            offsets[-1] * _SEQUENCE_SECONDS + len(parts[-1].keys) * ENTRY_SECONDS + _STEP_SECONDS * share
+        )
+        is_hopeless = seconds * (series["max_length"] + 1 - length) > allowance
+        if is_hopeless or not fits(200 * offsets[-1] + 200 * n_features / share):
             return None
+        allowance -= seconds
         keys, values = np.empty(offsets[-1], np.uint64), np.empty(offsets[-1])
         weights = walks.weights * (series["decay"] / (length if series["exponential"] else 1)) ** 0.5
         extend(targets, prefixes, weights, by_node.offsets, by_node.keys, by_node.values, keys, values)
         by_node = Counts.of(keys, offsets, values)
     return Counts.added(parts)
+
+
+def loses_walks(walks: Walks, series: Series) -> bool:
+    """Whether a walk of this one graph that matters in the end can fall so far behind as to underflow."""
+    X, [shift] = walks.graphs, walks.shifts
+    with np.errstate(divide="ignore"):
+        bits = np.log2(np.abs(walks.weights)) + shift
+    n_steps = (
+        _FOLLOWED_STEPS if series["max_length"] == ENDLESS else min(series["max_length"], _FOLLOWED_STEPS)
+    )
+
+    def heaviest(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """In bits, for each length and node."""
+        rows = np.full((n_steps + 1, len(X.degrees)), -np.inf)
+        rows[0] = 0
+        for shorter, row in pairwise(rows):
+            np.maximum.at(row, sources, bits + shorter[targets])
+        return rows
+
+    leaving, arriving = heaviest(owners(X.degrees), X.neighbors), heaviest(X.neighbors, owners(X.degrees))
+    lead = np.maximum.accumulate(leaving.max(axis=1, initial=0))
+    units = np.maximum(lead, np.append(0, lead[:-1] + shift))  # in which each length's walks are held
+    matters = leaving + np.maximum.accumulate(arriving)[::-1] > lead[-1] - 60
+    return bool((matters & (leaving < units[:, None] - 470)).any())  # two graphs multiply, to 940 bits

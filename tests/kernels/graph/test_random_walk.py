@@ -1,5 +1,6 @@
 import math
 import tracemalloc
+from decimal import Decimal
 
 import networkx as nx
 import numpy as np
@@ -23,8 +24,9 @@ def literal(product, decay, max_length, series):
     return (np.linalg.inv(np.eye(len(W)) - W) if series == "geometric" else scipy.linalg.expm(W)).sum()
 
 
-@pytest.fixture(params=["cheapest", "product graph"])
+@pytest.fixture(params=["counts", "product graph"])
 def method(request, monkeypatch):
+    monkeypatch.setattr(walk_kernel, "product_costs", lambda *_: np.ones(1))
     if request.param == "product graph":
         monkeypatch.setattr(walk_kernel.WalkKernel, "_features", lambda *_: None)
 
@@ -127,6 +129,41 @@ def test_normalised_values_never_overflow(normalize):
     np.testing.assert_allclose(kernel(X[2:], X), expected[2:], rtol=1e-9, atol=1e-20)
     with pytest.raises(OverflowError):
         kernel.set_params(normalize=None)(X)
+
+
+@pytest.mark.usefixtures("method")
+@pytest.mark.parametrize(("size", "decay"), [(1e100, 0.1), (1e200, 1e-300), (1e40, 1e300), (1e-200, 1e300)])
+@pytest.mark.parametrize("directed", [False, True])
+def test_normalised_values_survive_any_size_of_weight(size, decay, directed):
+    paths = [[size, 1, 2], [size, 3], [2 * size, size, size], [size, -size], [1, 2]]
+    X = [np.diag(weights, 1) + np.diag(weights, -1) * (not directed) for weights in paths]
+    exact = [np.vectorize(Decimal)(A * 1.0) for A in X]
+    counts = np.array([[np.linalg.matrix_power(A, n).sum() for n in range(5)] for A in exact])
+    K = counts * [Decimal(decay) ** n for n in range(5)] @ counts.T
+    own = K.diagonal()
+    for normalize, divisor in [
+        ("cosine", np.sqrt(np.outer(own, own))),
+        ("tanimoto", np.add.outer(own, own) - K),
+    ]:
+        kernel = RandomWalkKernel(decay, 4, edge_weight="weight", normalize=normalize)
+        np.testing.assert_allclose(kernel(X), (K / divisor).astype(float), atol=1e-11)
+
+
+def test_what_float64_or_a_lifetime_cannot_hold_is_refused():
+    with pytest.raises(ValueError, match=r"item 1: .*float64 cannot hold"):
+        RandomWalkKernel(edge_weight="weight")([np.eye(2), np.diag([1e300, 1], 1)])
+    with pytest.raises(ValueError, match=r"item 1: .*lower decay to 1e\+04"):
+        RandomWalkKernel(1e5, None, "exponential")([P2, nx.complete_graph(11)])
+
+
+def test_walks_are_counted_only_once_that_pays(mixed_graphs):
+    kernel = RandomWalkKernel(max_length=3)
+    Y = kernel.encode(mixed_graphs)
+    first = kernel(mixed_graphs[:1], Y)
+    assert not kernel._attempts(Y, False).found
+    kernel(Y[np.zeros(2000, int)], Y)
+    assert kernel._attempts(Y, False).found
+    np.testing.assert_allclose(kernel(mixed_graphs[:1], Y), first, atol=1e-12)
 
 
 def test_an_unlabelled_query_against_labelled_graphs(mixed_graphs):
