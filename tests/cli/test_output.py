@@ -26,7 +26,8 @@ WRITERS = [
 
 
 @pytest.fixture(autouse=True)
-def model(run):
+def model(run, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # Or `full_disk` would leave cut .pyc files behind.
     save(KernelRidge(SpectrumKernel("dna")).fit(read("bound.fa").X, range(12)), "m")
 
 
