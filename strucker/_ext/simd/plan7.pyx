@@ -19,7 +19,7 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from .vectors cimport (LANES, VECTOR_BYTES, aligned_malloc, doubles, flush_denormals, lane, lane_sum,
-                       restore_denormals, shift_down, shift_up, splat, strided)
+                       pin, restore_denormals, shift_down, shift_up, splat, transpose)
 
 cpdef enum:
     N_LANES = LANES
@@ -27,6 +27,7 @@ cpdef enum:
 
 cdef enum:
     MOST_LETTERS = 20
+    NODE_VECTORS = 10  # that hold so many letters, however narrow
     RECORD_BYTES = 1 << 24  # longer sequences are recorded block by block, from checkpoints
 
 cdef double HUGE = 1e60
@@ -88,6 +89,7 @@ cdef inline void forward(const Search *s, Row *row, Py_ssize_t first, Py_ssize_t
         deleted = end = splat(0)
         for q in range(n):
             match, insert = odds[q] * (begin + onward), pairs[2 * q + 1]
+            pin(insert)
             onward = pairs[2 * q] + carry * nodes[q].CARRIED
             pairs[2 * q] = deleted + nodes[q].MM * match + nodes[q].IM * insert
             pairs[2 * q + 1] = match + nodes[q].II * insert
@@ -125,6 +127,7 @@ cdef inline void backward(const Search *s, Row *row, Py_ssize_t first, Py_ssize_
         entered = begin = carried = splat(0)
         for q in range(n - 1, -1, -1):
             insert = pairs[2 * q + 1]
+            pin(insert)
             match = (insert + nodes[q].MM * onward) + (deleted + nodes[q].EXIT * end)
             counts[q] += record[recorded * q] * match
             if recorded == 3:
@@ -198,30 +201,31 @@ cdef void share_out(const Search *s, const double[:, ::1] shares) noexcept nogil
 cdef inline void write_scores(const Search *s, const double *emissions, Py_ssize_t n_nodes,
                               Py_ssize_t n_letters, double *scores, double *visits) noexcept nogil:
     """The gradient in the emission logits: each letter's count, less its share of the node's visits."""
-    cdef Py_ssize_t n = s.n_stripes, a, q, k, i
-    cdef doubles counts[MOST_LETTERS]
+    cdef Py_ssize_t n = s.n_stripes, n_vectors = (n_letters + LANES - 1) // LANES, a, q, k, i
+    cdef doubles by_node[LANES][NODE_VECTORS]
+    cdef doubles *counts
     cdef doubles totals
     for q in range(n):
-        totals = splat(0)
+        counts, totals = s.letter_counts + q, splat(0)
+        for a in range(n_vectors):  # any rows past the letters are those of ambiguity codes
+            transpose(counts + a * LANES * n, n, &by_node[0][a], NODE_VECTORS)
         for a in range(n_letters):
-            counts[a], s.letter_counts[a * n + q] = s.letter_counts[a * n + q], splat(0)
-            totals += counts[a]
+            totals += counts[a * n]
+            counts[a * n] = splat(0)
         for i in range(LANES):
             k = i * n + q
             if k < n_nodes:
                 visits[k] = lane(totals, i)
-                subtract(<double *> counts + i, emissions + k * n_letters, visits[k], n_letters,
-                         scores + k * n_letters)
+                subtract(by_node[i], emissions + k * n_letters, visits[k], n_letters, scores + k * n_letters)
 
 
-cdef inline void subtract(const double *counts, const double *emissions, double visits, Py_ssize_t n_letters,
+cdef inline void subtract(const doubles *counts, const double *emissions, double visits, Py_ssize_t n_letters,
                           double *scores) noexcept nogil:
     cdef Py_ssize_t whole = n_letters // LANES, a
     for a in range(whole):
-        (<doubles *> scores)[a] = (strided(counts + a * LANES * LANES, LANES)
-                                   - splat(visits) * (<const doubles *> emissions)[a])
+        (<doubles *> scores)[a] = counts[a] - splat(visits) * (<const doubles *> emissions)[a]
     for a in range(whole * LANES, n_letters):
-        scores[a] = counts[a * LANES] - visits * emissions[a]
+        scores[a] = (<const double *> counts)[a] - visits * emissions[a]
 
 
 def profile_scores(const double[:, :, ::1] nodes, const double[:, ::1] delete_exits,
@@ -248,6 +252,8 @@ def profile_scores(const double[:, :, ::1] nodes, const double[:, ::1] delete_ex
     if scratch == NULL:
         raise MemoryError(f"No memory to compare a sequence of {longest:,} letters with this profile.")
     cdef char *rows = <char *> (scratch + n_vectors)
+    cdef double *scores
+    cdef double *visited
     cdef Search s
     with nogil:
         s.n_stripes, s.nodes, s.odds = n, <const Node *> &nodes[0, 0, 0], <const doubles *> &odds[0, 0, 0]
@@ -269,7 +275,10 @@ def profile_scores(const double[:, :, ::1] nodes, const double[:, ::1] delete_ex
                 s.step_sums = <doubles *> &step_sums[item, 0, 0, 0]
                 log_odds[item] = search(&s, rows, row_bytes, block, 3)
             share_out(&s, shares)
-            write_scores(&s, &emissions[0, 0], emissions.shape[0], emissions.shape[1],
-                         &emission_scores[item, 0], &visits[item, 0])
+            scores, visited = &emission_scores[item, 0], &visits[item, 0]
+            if emissions.shape[1] == MOST_LETTERS:  # a literal unrolls the loops
+                write_scores(&s, &emissions[0, 0], emissions.shape[0], MOST_LETTERS, scores, visited)
+            else:
+                write_scores(&s, &emissions[0, 0], emissions.shape[0], emissions.shape[1], scores, visited)
         restore_denormals(saved)
     free(scratch)
