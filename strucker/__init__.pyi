@@ -41,6 +41,7 @@ from .kernels.graph.weisfeiler_lehman import WeisfeilerLehmanKernel as Weisfeile
 from .kernels.molecule import MoleculeKernel as MoleculeKernel
 from .kernels.pairs import PairKernel as PairKernel
 from .kernels.periodic import PeriodicKernel as PeriodicKernel
+from .kernels.radial import Radial as Radial
 from .kernels.sequence.base import SequenceKernel as SequenceKernel
 from .kernels.sequence.hamming import GappedKmerKernel as GappedKmerKernel
 from .kernels.sequence.hamming import MismatchKernel as MismatchKernel
@@ -55,7 +56,6 @@ from .kernels.vector import RBFKernel as RBFKernel
 from .kernels.wrappers import Conformal as Conformal
 from .kernels.wrappers import EmpiricalMap as EmpiricalMap
 from .kernels.wrappers import OnColumn as OnColumn
-from .kernels.wrappers import Radial as Radial
 from .models.cross_fit import CrossFitClassifier as CrossFitClassifier
 from .models.feature_map import FeatureMap as FeatureMap
 from .models.feature_svm import FeatureSVC as FeatureSVC

@@ -49,6 +49,14 @@ class VectorEncoder(Encoder):
         if isinstance(X, list) and X and isinstance(X[0], Item):
             return X
         # Copied, because a batch must not change when the caller's array does.
+        if (
+            type(X) is np.ndarray
+            and X.dtype == np.float64
+            and X.ndim == 2
+            and X.size
+            and np.isfinite(X).all()
+        ):
+            return X.copy()  # `check_array` would take longer than a prediction for one item
         return check_array(X, dtype=np.float64, order="C", copy=True, ensure_min_samples=0)
 
     def encode(self, items: np.ndarray) -> Vectors:

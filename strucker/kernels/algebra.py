@@ -98,8 +98,15 @@ class Sum(WeightedSum):
 
 
 class Product(NamedParts):
-    """The product of kernel^exponent, which `*` and `**` give.
+    """The product of kernel^exponent, which ``*`` and ``**`` give.
 
+    Parameters
+    ----------
+    kernels : list of (name, kernel)
+    exponents : one positive integer for each kernel, or None for ones
+
+    Examples
+    --------
     >>> from strucker import LinearKernel
     >>> ((LinearKernel() + 1) * LinearKernel() ** 2)([[1, 1]], [[1, 2]])
     array([[36.]])
@@ -155,7 +162,8 @@ def power(kernel: Any, exponent: Any) -> Kernel:
             "other powers need not be positive semi-definite."
         )
     scalars, kernel = _split_scalar(kernel)
-    return _scaled(_product([(part, own * exponent) for part, own in _factors(kernel)]), scalars * exponent)
+    raised = _product([(part, own * exponent) for part, own in _factors(kernel)])
+    return _scaled(raised, [scalar**exponent for scalar in scalars])
 
 
 def _as_sum(operand: Any) -> Sum:

@@ -13,6 +13,8 @@ from strucker.kernels.base import Bounds
 from strucker.kernels.features import FeatureKernel
 from strucker.kernels.vector import VectorKernel
 
+_SAFE_EXPONENT = 400  # of two
+
 
 class DotProductKernel(VectorKernel, FeatureKernel):
     """The rows are the features."""
@@ -48,6 +50,23 @@ class TanimotoKernel(DotProductKernel):
     """
 
     normalize = "tanimoto"
+
+    def all_features(self, X: Vectors) -> np.ndarray:
+        exponents = self._exponents(X)
+        return X.values if exponents is None else np.ldexp(X.values, -exponents[:, None])
+
+    def log_scales(self, X: Vectors) -> np.ndarray | None:
+        exponents = self._exponents(X)
+        return None if exponents is None else exponents * np.log(2)
+
+    def _exponents(self, X: Vectors) -> np.ndarray | None:
+        """The power of two to divide each row by, if the square of any would overflow or vanish."""
+
+        def find() -> np.ndarray | None:
+            exponents = np.frexp(np.maximum(X.values.max(axis=1), -X.values.min(axis=1)))[1]
+            return exponents if np.abs(exponents).max() > _SAFE_EXPONENT else None
+
+        return X.cached(self, "exponents", find)
 
 
 class PolynomialKernel(VectorKernel):
@@ -114,5 +133,7 @@ class PolynomialKernel(VectorKernel):
     def _raise(self, products: np.ndarray) -> None:
         base = self.gamma * products + self.coef0
         products[:] = base
-        for _ in range(int(self.degree) - 1):  # many times quicker than pow
-            products *= base
+        for bit in f"{self.degree:b}"[1:]:  # repeated squaring is many times quicker than pow
+            products *= products
+            if bit == "1":
+                products *= base

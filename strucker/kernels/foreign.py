@@ -22,6 +22,11 @@ def as_kernel(kernel: object) -> Kernel:
     raise TypeError(f"Expected a kernel of strucker or sklearn.gaussian_process.kernels, not {kernel!r}.")
 
 
+def stored_work(K: np.ndarray) -> Work:
+    """The tiles of a matrix that is already there."""
+    return Work.uniform(lambda rows, columns, out: np.copyto(out, K[rows, columns]), K.shape, CELL_SECONDS)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Objects(Batch):
     """Items of any kind, left as they are."""
@@ -66,10 +71,7 @@ class ForeignKernel(Kernel):
         return VectorEncoder() if self.requires_vector_input else ObjectEncoder()
 
     def work(self, X: Any, Y: Any) -> Work:
-        K = self.kernel(X.values, None if X is Y else Y.values)
-        return Work.uniform(
-            lambda rows, columns, out: np.copyto(out, K[rows, columns]), K.shape, CELL_SECONDS
-        )
+        return stored_work(self.kernel(X.values, None if X is Y else Y.values))
 
     def diagonal(self, X: Any) -> np.ndarray:
         return self.kernel.diag(X.values)

@@ -23,6 +23,7 @@ class PeriodicKernel(VectorKernel):
     ----------
     length_scale, periodicity : float, or one for each feature
     length_scale_bounds, periodicity_bounds : (low, high), "fixed" or None
+        Where a Gaussian process may search.
 
     Examples
     --------

@@ -117,7 +117,7 @@ def _spread(weights: np.ndarray, X: np.ndarray) -> np.ndarray:
 
 
 class RBFKernel(DistanceKernel):
-    """The Gaussian kernel, exp(-|x - y|^2 / 2 length_scale^2). A pair costs one pass over the features.
+    """The Gaussian kernel, ``exp(-|x - y|^2 / 2 length_scale^2)``. A pair costs one pass over the features.
 
     Parameters
     ----------
@@ -139,7 +139,7 @@ class RBFKernel(DistanceKernel):
 
     @classmethod
     def from_gamma(cls, gamma: float) -> Self:
-        """exp(-gamma |x - y|^2), as scikit-learn's SVMs write it."""
+        """``exp(-gamma |x - y|^2)``, as scikit-learn's SVMs write it."""
         if not (isinstance(gamma, Real) and 0 < float(gamma) < np.inf):
             raise ValueError(f"{cls.__name__}: gamma must be a number above 0, not {gamma!r}.")
         return cls((2 * gamma) ** -0.5)
@@ -157,7 +157,7 @@ def gaussian(squares: np.ndarray) -> None:
 
 
 class MaternKernel(DistanceKernel):
-    """2^(1 - nu) / Gamma(nu) s^nu K_nu(s), with s = sqrt(2 nu) |x - y| / length_scale.
+    """``2^(1 - nu) / Gamma(nu) s^nu K_nu(s)``, with ``s = sqrt(2 nu) |x - y| / length_scale``.
 
     Its functions are rougher than the Gaussian kernel's (Rasmussen and Williams 2006, equation 4.14).
 
@@ -222,7 +222,7 @@ class MaternKernel(DistanceKernel):
 
 
 class RationalQuadraticKernel(DistanceKernel):
-    """(1 + |x - y|^2 / 2 alpha length_scale^2)^-alpha: a mixture of Gaussian kernels of many widths.
+    """``(1 + |x - y|^2 / 2 alpha length_scale^2)^-alpha``: a mixture of Gaussian kernels of many widths.
 
     See Rasmussen and Williams 2006, equation 4.19.
 
@@ -230,8 +230,10 @@ class RationalQuadraticKernel(DistanceKernel):
     ----------
     length_scale, length_scale_bounds
         As in `RBFKernel`.
-    alpha, alpha_bounds
+    alpha : float
         The larger it is, the more alike the widths.
+    alpha_bounds : (low, high), "fixed" or None
+        Where a Gaussian process may search.
 
     Examples
     --------

@@ -14,6 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from strucker import (
     Conformal,
     EmpiricalMap,
+    GPRegressor,
     KernelSVC,
     LinearKernel,
     MaternKernel,
@@ -226,3 +227,25 @@ def test_empirical_map_gives_its_own_landmarks_the_values_of_equal_items():
     kernel = EmpiricalMap(RBFKernel() + scikit.WhiteKernel())
     batch = kernel.encode(ROWS)
     np.testing.assert_allclose(kernel.fit(batch)(batch), RBFKernel()(ROWS) @ RBFKernel()(ROWS))
+
+
+@pytest.mark.parametrize("model_class", [KernelSVC, GPRegressor])
+def test_a_fit_computes_the_matrix_inside_radial_once(model_class, monkeypatch):
+    shapes, work, y = [], SpectrumKernel.work, np.arange(20) % 2
+    monkeypatch.setattr(SpectrumKernel, "work", lambda *call: shapes.append(len(call[1])) or work(*call))
+    model = model_class(Radial(A)).fit(DNA, y)
+    assert shapes == [20]
+    if model_class is KernelSVC:
+        given = KernelSVC(Radial(A, model.kernel_.length_scale_)).fit(DNA, y)
+        np.testing.assert_allclose(model.dual_coef_, given.dual_coef_)
+
+
+def test_radial_forgets_its_matrix_when_a_parameter_changes():
+    kernel = Radial(clone(A)).fit(batch := A.encode(DNA))
+    kernel.kernel.k = 1
+    np.testing.assert_allclose(kernel(batch), kernel(DNA))
+
+
+@pytest.mark.parametrize(("scale", "apart"), [(1e-200, 0), (1e200, 1)])
+def test_radial_takes_any_length_scale(scale, apart):
+    np.testing.assert_array_equal(Radial(A, scale)(["ACG", "TTT"]), [[1, apart], [apart, 1]])

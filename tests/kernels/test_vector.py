@@ -105,3 +105,19 @@ def test_a_self_value_that_overflows_is_an_error(kernel):
 def test_gamma_must_be_a_number():
     with pytest.raises(ValueError, match="gamma must be a number"):
         RBFKernel.from_gamma("scale")
+
+
+@pytest.mark.parametrize("scale", [1e200, 1e-200, 3e307])
+def test_tanimoto_is_the_same_on_any_scale(scale):
+    kernel = TanimotoKernel()
+    np.testing.assert_allclose(kernel(X * scale, Y * scale), kernel(X, Y), atol=1e-12)
+    mixed = kernel([[scale, 0], [scale, scale], [1, 0], [0, 0]], [[scale, 0], [1, 1], [0, 0]])
+    np.testing.assert_allclose(mixed, [[1, 0, 0], [0.5, 0, 0], [0, 0.5, 0], [0, 0, 1]], atol=1e-12)
+    np.testing.assert_allclose(kernel([[1, 0]], [[scale, 0], [1, 1]]), [[0, 0.5]], atol=1e-12)
+
+
+@pytest.mark.parametrize("degree", [1, 2, 5, 6, 10**9 + 1])
+def test_any_degree_is_quick(degree):
+    expected = [[(-1) ** degree, 0.5**degree]]
+    for kernel in PolynomialKernel(degree, coef0=0), (1 * LinearKernel()) ** degree:
+        np.testing.assert_allclose(kernel([[1]], [[-1], [0.5]]), expected)
