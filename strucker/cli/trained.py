@@ -57,7 +57,7 @@ class Trained:
     def predict(self, problem: Problem) -> Predictions:
         model, items = self.model, self.items(problem)
         with problem.locating():
-            if hasattr(model, "_decisions"):
+            if getattr(model, "_has_few_outputs", False):
                 # Classes and probabilities are two calls, which would each compute the kernel.
                 decisions, model = model._decisions(items), copy.copy(model)
                 model.__dict__["_decisions"] = lambda X: decisions

@@ -1,19 +1,18 @@
 """How every model reaches its kernel, whatever the items are."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils import check_array, check_consistent_length, column_or_1d, gen_batches, indexable
-from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import gen_batches, indexable
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from strucker._parameters import reject
-from strucker.data.batch import Batch, ItemError
+from strucker.data.batch import Batch, Item, ItemError
 from strucker.data.joint import Joint
-from strucker.engine.memory import LOW_RANK, check_matrix
+from strucker.engine.memory import LOW_RANK, check_memory
 from strucker.kernels.base import Kernel, ScikitKernel
 from strucker.kernels.foreign import as_kernel
 from strucker.kernels.patterns.folding import fold
@@ -23,6 +22,10 @@ from strucker.models.shared_matrices import SharedItems
 
 _BATCH_CELLS = 2**23  # of the test x train matrix at one time
 _BATCH_ITEMS = 2**13  # structured queries whose encodings and features are held at one time
+_NEEDS_KERNEL = (
+    "With kernel=None, X must be rows of numbers. For sequences, graphs or molecules, pass a kernel, such as "
+    "SpectrumKernel('dna') or WeisfeilerLehmanKernel()."
+)
 
 
 class KernelModel(BaseEstimator):
@@ -35,12 +38,19 @@ class KernelModel(BaseEstimator):
     kernel: Any
     kernel_: Kernel
     items_: Any
-    _remedy: str | None = None  # of a model that needs the whole matrix, for when it does not fit in memory
+    _remedy = LOW_RANK  # of a model that needs the whole matrix, for when it does not fit in memory
 
     @property
     def _is_low_rank(self) -> bool:
         """Such a model must never cause the whole matrix to be computed."""
         return False
+
+    def _is_exact_on(self, items: Any) -> bool:
+        return not self._is_low_rank
+
+    def _count_matrices(self, kernel: Kernel) -> float:
+        """The peak memory of a fit, in kernel matrices."""
+        return 1
 
     def _fit_kernel(self, X: Any, y: Any = None, *, whole_matrix: bool = True) -> Any:
         """Set `kernel_` to a fitted clone, and return the encoded training items."""
@@ -57,8 +67,9 @@ class KernelModel(BaseEstimator):
             raise ValueError(
                 f"Inconsistent numbers of samples: X has {len(items)} items, but y has {n_targets}."
             )
-        if whole_matrix and not self._is_low_rank:
-            check_matrix(len(items), len(items), remedy=self._remedy or LOW_RANK)
+        if whole_matrix and self._is_exact_on(items):
+            what = f"{type(self).__name__} on {len(items):,} items"
+            check_memory(8 * len(items) ** 2 * self._count_matrices(kernel), what, self._remedy)
         batch = kernel.encode(items)
         if isinstance(batch, MatrixRows) and batch.matrix is not None:
             self.n_features_in_ = batch.matrix.shape[1]
@@ -125,7 +136,10 @@ class KernelModel(BaseEstimator):
         if self._is_precomputed():
             return Precomputed()
         if not isinstance(self.kernel, ScikitKernel):
-            reject(self, "kernel", "a kernel object, 'precomputed' or None")
+            hint = " (an instance, so add its parentheses)" if isinstance(self.kernel, type) else ""
+            if callable(self.kernel) and not hint:
+                hint = " (to use your own function, subclass PairKernel)"
+            reject(self, "kernel", f"a kernel object{hint}, 'precomputed' or None")
         kernel = as_kernel(clone(self.kernel))
         kernel.check_parameters()
         return kernel
@@ -134,6 +148,8 @@ class KernelModel(BaseEstimator):
         if isinstance(X, SharedItems):
             X = X.encoded(kernel)
         if kernel.requires_vector_input and not isinstance(X, Joint):
+            if self.kernel is None and _are_structured(X):
+                raise ValueError(_NEEDS_KERNEL)
             checked = validate_data(self, X, reset=reset, dtype=np.float64)
             return X if isinstance(X, Batch) else checked
         return X if isinstance(X, Batch) else kernel.encoder().as_items(X)
@@ -159,6 +175,11 @@ class ExpansionModel(KernelModel):
     intercept_: Any
     support_: np.ndarray  # where `items_` stood among the training items
 
+    @property
+    def _has_few_outputs(self) -> bool:
+        """Whether every prediction goes through `_decisions`."""
+        return True
+
     def _coefficients(self) -> np.ndarray:
         """The weight of each item in each output."""
         raise NotImplementedError
@@ -167,83 +188,17 @@ class ExpansionModel(KernelModel):
         return self._weighted_sums(self._queries(X, lazy=True), self._coefficients()) + self.intercept_
 
 
+def _are_structured(X: Any) -> bool:
+    """Whether X is a flat list of strings, graphs or the like."""
+    is_flat = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
+    first = next(iter(X), 0) if is_flat else 0
+    is_numeric = isinstance(first, Sequence | Number | Item) or hasattr(first, "__array__")
+    return isinstance(first, str | bytes) or not is_numeric
+
+
 def squared_distances(K: np.ndarray, row_values: np.ndarray, column_values: np.ndarray) -> np.ndarray:
     """Overwrite K with the squared distances that it induces, given the items' self values."""
     K *= -2
     K += row_values[:, None]
     K += column_values
     return np.maximum(K, 0, out=K)
-
-
-def check_values(model: object, y: Any, *, multi_output: bool = False) -> np.ndarray:
-    """The targets of a regression, as finite float64."""
-    _require_targets(model, y)
-    y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-    return y if multi_output else column_or_1d(y, warn=True)
-
-
-def check_classes(model: object, y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, and each item's index among them."""
-    _require_targets(model, y)
-    _require_every_class(y)
-    y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-    check_classification_targets(y)
-    classes, indices = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise ValueError(f"{type(model).__name__} needs at least two classes, but y has only one class.")
-    return classes, indices
-
-
-def check_weights(sample_weight: Any, y: Any) -> np.ndarray:
-    """One non-negative weight for each target; ones by default."""
-    if sample_weight is None:
-        return np.ones(len(y))
-    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-    check_consistent_length(weights, y)
-    if weights.ndim != 1 or weights.min() < 0 or not weights.any():
-        raise ValueError("sample_weight needs one non-negative weight for each item, not all of them zero.")
-    return weights
-
-
-def check_class_weights(model: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """As `check_classes`, and each item's weight times that of its class."""
-    classes, indices = check_classes(model, y)
-    weights = check_weights(sample_weight, indices)
-    if isinstance(model.class_weight, str) and model.class_weight == "balanced":
-        totals = np.bincount(indices, weights)
-        weights = (
-            weights * weights.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1)[indices]
-        )
-    else:
-        weights = weights * class_factors(model, classes[indices])
-    weighted_classes(model, indices, weights)
-    return classes, indices, weights
-
-
-def class_factors(model: Any, y: np.ndarray) -> np.ndarray:
-    """For each item, the weight that `class_weight` gives its class."""
-    factors = compute_sample_weight(model.class_weight, y)
-    if not (np.isfinite(factors).all() and factors.min() >= 0):
-        reject(model, "class_weight", "None, 'balanced' or a dict of finite, non-negative weights")
-    return factors
-
-
-def weighted_classes(model: object, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`check_classes` for the items that have weight."""
-    if len(np.unique(y[weights > 0])) < 2:
-        raise ValueError(
-            f"{type(model).__name__} needs two classes, but sample_weight and class_weight leave fewer."
-        )
-    return check_classes(model, y[weights > 0])
-
-
-def _require_targets(model: object, y: Any) -> None:
-    if y is None:
-        raise ValueError(f"{type(model).__name__} requires y to be passed, but the target y is None.")
-
-
-def _require_every_class(y: Any) -> None:
-    # In a list of strings, NumPy would turn NaN into the class "nan".
-    for index, label in enumerate(np.asarray(y, object).flat):
-        if label is None or (isinstance(label, float) and np.isnan(label)):
-            raise ValueError(f"Item {index} has no class: y contains NaN or None. Label it, or leave it out.")

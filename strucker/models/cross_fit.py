@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from strucker._parameters import check_integer, reject
 from strucker.kernels.base import Kernel
-from strucker.models.base import check_classes
+from strucker.models.targets import check_classes
 
 
 class CrossFitClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -47,6 +47,7 @@ class CrossFitClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the items X and their classes y."""
         self._check_parameters()
         classes, indices = check_classes(self, y)
         if (sizes := np.bincount(indices)).min() < self.n_splits:
@@ -63,13 +64,16 @@ class CrossFitClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     @available_if(lambda model: hasattr(model.estimator, "decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
+        """The mean decision value of the folds' classifiers."""
         return self._mean("decision_function", X)
 
     @available_if(lambda model: hasattr(model.estimator, "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each class, in the order of `classes_`."""
         return self._mean("predict_proba", X)
 
     def predict(self, X: Any) -> np.ndarray:
+        """The predicted class of each item."""
         scores = self.decision_function(X) if hasattr(self, "decision_function") else self.predict_proba(X)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
 

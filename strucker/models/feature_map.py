@@ -46,6 +46,7 @@ class FeatureMap(TransformerMixin, KernelModel):
         self.kernel = kernel
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Give each feature of the items X a column."""
         if self.kernel is None or isinstance(self.kernel, str):
             reject(self, "kernel", "a kernel with explicit features, such as SpectrumKernel")
         items = self._fit_kernel(X, y, whole_matrix=False)
@@ -55,9 +56,11 @@ class FeatureMap(TransformerMixin, KernelModel):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> scipy.sparse.csr_matrix:
+        """`fit` and then `transform`, without repeating any work."""
         return self.fit(X, y)._rows(self.items_)
 
     def transform(self, X: Any) -> scipy.sparse.csr_matrix:
+        """A row of features for each item."""
         return self._rows(self._queries(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

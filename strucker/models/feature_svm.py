@@ -12,14 +12,10 @@ from strucker.engine.memory import check_memory
 from strucker.kernels.patterns.base import NoFeaturesError
 from strucker.kernels.patterns.columns import columns_of, counts_of, feature_rows
 from strucker.kernels.patterns.terms import terms_of
-from strucker.models.base import (
-    ExpansionModel,
-    check_class_weights,
-    check_values,
-    check_weights,
-    weighted_classes,
-)
+from strucker.models.base import ExpansionModel
 from strucker.models.landmarks import pivoted_landmarks
+from strucker.models.solvers import fit_interruptibly
+from strucker.models.targets import check_class_weights, check_values, check_weights, weighted_classes
 
 MAX_EXACT_ITEMS = 5000  # without explicit features, where every item must be a landmark
 _SAMPLE_SIZE = 100  # items, whose features foretell the size of all
@@ -61,12 +57,13 @@ class FeatureModel(ExpansionModel):
             del training
             if not features.shape[1]:
                 raise ValueError(f"No training item has any feature under {self.kernel_!r}.")
-            self.coef_ = np.atleast_2d(solver.fit(features, y[used], weights[used]).coef_)
+            self.coef_ = np.atleast_2d(fit_interruptibly(solver, features, y[used], weights[used]).coef_)
             self.support_, self.row_entries_ = used[:0], features.nnz // len(used) + 1
         else:
             indices, projection, features = self._landmarks(training)
             del training
-            self.dual_coef_ = np.atleast_2d(solver.fit(features, y[used], weights[used]).coef_) @ projection.T
+            fit_interruptibly(solver, features, y[used], weights[used])
+            self.dual_coef_ = np.atleast_2d(solver.coef_) @ projection.T
             self.support_ = used[indices]
         self.intercept_, self.n_iter_ = np.array(solver.intercept_), int(solver.n_iter_)
         self._keep(items[self.support_])
@@ -166,6 +163,7 @@ class FeatureSVC(ClassifierMixin, FeatureModel):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the items X and their classes y."""
         self._check_options()
         classes, indices, weights = check_class_weights(self, y, sample_weight)
         items = self._fit_kernel(X, classes[indices])
@@ -179,6 +177,7 @@ class FeatureSVC(ClassifierMixin, FeatureModel):
         return decisions[:, 0] if len(self.classes_) == 2 else decisions
 
     def predict(self, X: Any) -> np.ndarray:
+        """The predicted class of each item."""
         decisions = self.decision_function(X)
         return self.classes_[(decisions > 0).astype(int) if decisions.ndim == 1 else decisions.argmax(axis=1)]
 
@@ -224,6 +223,7 @@ class FeatureSVR(RegressorMixin, FeatureModel):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the items X and their targets y."""
         self._check_options()
         check_number(self, "epsilon", allow_zero=True)
         y = check_values(self, y)
@@ -235,4 +235,5 @@ class FeatureSVR(RegressorMixin, FeatureModel):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """The predicted target of each item."""
         return self._decisions(X)[:, 0]

@@ -13,6 +13,10 @@ class GramTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelM
 
     Put it before any estimator that takes `kernel="precomputed"`.
 
+    Parameters
+    ----------
+    kernel : kernel, "precomputed" or None
+
     Examples
     --------
     >>> from strucker import SpectrumKernel
@@ -25,15 +29,18 @@ class GramTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelM
         self.kernel = kernel
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Keep the items X to compare against."""
         self._keep(self._fit_kernel(X, y, whole_matrix=False))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """`fit` and then `transform`, without repeating any work."""
         items = self._fit_kernel(X, y)
         self._keep(items)
         return self.kernel_(items)
 
     def transform(self, X: Any) -> np.ndarray:
+        """A row of kernel values for each item."""
         return self._cross(self._queries(X))
 
     @property

@@ -8,6 +8,7 @@ from scipy.linalg import eigh, solve_triangular
 from strucker.engine.memory import check_memory
 from strucker.kernels.base import Kernel
 from strucker.models.precomputed import Precomputed
+from strucker.models.products import matmul
 
 _CANDIDATES = 128  # in each round: enough for the vector lanes and for BLAS
 _EXPLAINED = 1e-10  # an item with less of its self value left lies in the landmarks' span
@@ -44,20 +45,20 @@ def pivoted_landmarks(kernel: Kernel, items: Any, count: int, random: np.random.
         "Ask for fewer, or choose them on a sample of the items.",
     )
     own = kernel.diag(items)
-    features, root = np.zeros((len(items), count)), np.zeros((count, count))
+    features, root = np.zeros((len(items), count), order="F"), np.zeros((count, count))
     residuals, indices = np.maximum(own, 0), np.empty(0, int)
     while (rank := len(indices)) < count and residuals.any():
         drawn = random.choice(len(items), min(2 * count, _CANDIDATES), p=residuals / residuals.sum())
         drawn = drawn[np.sort(np.unique(drawn, return_index=True)[1])]
         known = features[drawn, :rank]
-        unexplained = kernel(items[drawn]) - known @ known.T
+        unexplained = kernel(items[drawn]) - matmul(known, known.T)
         kept, corner = _thin(unexplained, _EXPLAINED * own[drawn], count - rank, random)
         new = slice(rank, rank + len(kept))
         root[new, :rank], root[new, new] = known[kept], corner
         columns = kernel(items, items[drawn[kept]])
-        columns -= features[:, :rank] @ known[kept].T
-        features[:, new] = columns = columns @ _inverse(corner).T
-        residuals -= np.vecdot(columns, columns)
+        columns -= matmul(features[:, :rank], known[kept].T)
+        features[:, new] = columns = matmul(columns, _inverse(corner).T)
+        residuals -= np.einsum("ij,ij->i", columns, columns)
         indices = np.append(indices, drawn[kept])
         if (residuals < -_ROUNDING * np.abs(own).max()).any():
             return _indefinite(kernel, items, indices[:rank], count, random)
@@ -84,7 +85,7 @@ def _thin(
     thresholds = np.maximum(random.uniform(size=len(K)) * K.diagonal(), floors)
     factor, kept = np.zeros(K.shape), list[int]()
     for candidate, threshold in enumerate(thresholds):
-        column = K[:, candidate] - factor @ factor[candidate]
+        column = K[:, candidate] - matmul(factor, factor[candidate])
         if column[candidate] > threshold and len(kept) < most:
             factor[candidate:, len(kept)] = column[candidate:] / np.sqrt(column[candidate])
             kept.append(candidate)

@@ -7,15 +7,12 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 
 from strucker._ext.simd.smoothing import gaussian_weights
 from strucker._parameters import check_integer, check_number, reject
+from strucker.engine.memory import check_matrix
 from strucker.kernels.vector import RBFKernel
-from strucker.models.base import (
-    KernelModel,
-    check_class_weights,
-    check_values,
-    check_weights,
-    squared_distances,
-)
+from strucker.models.base import KernelModel, squared_distances
+from strucker.models.copies import Merged, compact, first_equal
 from strucker.models.smoothing import FARTHEST, LeaveOneOut, Points, Reducer
+from strucker.models.targets import check_class_weights, check_values, check_weights
 
 _ROUNDING = 1e-9  # of a row's largest kernel value
 _CANCELLED = 1e-6  # a variance below this share of the mean square keeps fewer than ten digits
@@ -58,12 +55,21 @@ class NadarayaWatson(KernelModel):
         held_out = np.arange(len(items))
         if len(items) > self.n_held_out:
             held_out = np.sort(np.random.default_rng(0).permutation(held_out)[: self.n_held_out])
-        search = LeaveOneOut(self.targets_, self.weights_, held_out)
         if self.kernel is None:
-            return search.best_bandwidths(items.values)
+            search, rows, _ = self._search(items.values - np.median(items.values, axis=0), held_out)
+            return search.best_bandwidths(items.values[rows])
+        check_matrix(len(held_out), len(items), remedy="Lower n_held_out, or give a bandwidth.")
         own = self.kernel_.diag(items)
         K = self.kernel_(items if len(held_out) == len(items) else items[held_out], items)
-        return search.best_bandwidth(squared_distances(K, own[held_out], own))
+        search, rows, kept = self._search(K.T, held_out)
+        squares = squared_distances(compact(K, kept, rows), own[held_out[kept]], own[rows])
+        return search.best_bandwidth(squares)
+
+    def _search(self, table: np.ndarray, held_out: np.ndarray) -> tuple[LeaveOneOut, np.ndarray, np.ndarray]:
+        """A search in which copies are one item, the rows that remain, and which of `held_out` do."""
+        rows, places, targets, weights = Merged.of(first_equal(table), self.targets_, self.weights_)
+        kept = np.sort(np.unique(places[held_out], return_index=True)[1])
+        return LeaveOneOut(targets, weights, places[held_out[kept]]), rows, kept
 
     def _given_bandwidth(self, n_features: int | None) -> Any:
         given = np.asarray(self.bandwidth)
@@ -134,6 +140,7 @@ class NadarayaWatsonRegressor(MultiOutputMixin, RegressorMixin, NadarayaWatson):
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the items X and their targets y."""
         y = check_values(self, y, multi_output=True)
         self.target_shape_ = y.shape[1:]
         return self._fit(X, y, y.reshape(len(y), -1), check_weights(sample_weight, y))
@@ -205,14 +212,17 @@ class NadarayaWatsonClassifier(ClassifierMixin, NadarayaWatson):
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the items X and their classes y."""
         self.classes_, indices, weights = check_class_weights(self, y, sample_weight)
         return self._fit(X, self.classes_[indices], np.eye(len(self.classes_))[indices], weights)
 
     def predict_proba(self, X: Any, *, diag: Any = None) -> np.ndarray:
+        """The probability of each class, in the order of `classes_`."""
         queries = self._queries(X, diag, lazy=self.kernel is not None)
         return np.minimum(self._averages(queries, self.targets_), 1)
 
     def predict(self, X: Any, *, diag: Any = None) -> np.ndarray:
+        """The predicted class of each item."""
         likeliest = self.predict_proba(X, diag=diag).argmax(axis=1)
         return self.classes_[likeliest]
 

@@ -62,14 +62,17 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Choose the landmarks among the items X."""
         self._choose(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """`fit` and then `transform`, without repeating any work."""
         items, features = self._choose(X, y)
         return self._features(items) if features is None else self._widened(features)
 
     def transform(self, X: Any) -> np.ndarray:
+        """A row of features for each item."""
         return self._features(self._queries(X, lazy=True))
 
     def _choose(self, X: Any, y: Any) -> tuple[Any, np.ndarray | None]:

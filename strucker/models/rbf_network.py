@@ -12,16 +12,13 @@ from sklearn.utils import check_random_state
 
 from strucker._parameters import check_choice, check_integer, check_number, reject
 from strucker.engine.memory import check_memory
-from strucker.models.base import (
-    KernelModel,
-    check_class_weights,
-    check_values,
-    check_weights,
-    squared_distances,
-)
+from strucker.kernels.vector import gaussian
+from strucker.models.base import KernelModel, squared_distances
 from strucker.models.centers import kernel_medoids
+from strucker.models.copies import Merged, compact, first_equal
+from strucker.models.penalties import fit_layer
 from strucker.models.precomputed import MatrixRows
-from strucker.models.ridge import fit_layer
+from strucker.models.targets import check_class_weights, check_values, check_weights
 
 _SCALES = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 _ALPHAS = np.logspace(2, -9, 23)
@@ -60,7 +57,9 @@ class RBFNetwork(KernelModel):
         place = self._place_vectors if self.kernel is None else self._place_items
         centers, between, squares = place(items, weights, count, check_random_state(self.random_state))
         widths = _widths(between, squares)
-        targets = targets.reshape(len(targets), -1)
+        firsts = first_equal(_activations(squares, max(scales) * widths))
+        rows, _, targets, weights = Merged.of(firsts, targets.reshape(len(targets), -1), weights)
+        squares = compact(squares, rows, np.arange(len(widths)))
         layers = {s: fit_layer(_activations(squares, s * widths), targets, weights, alphas) for s in scales}
         scale = min(layers, key=lambda scale: layers[scale].error)
         self.widths_ = scale * widths
@@ -163,11 +162,13 @@ class RBFNetworkRegressor(MultiOutputMixin, RegressorMixin, RBFNetwork):
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the items X and their targets y."""
         y = check_values(self, y, multi_output=True)
         self.target_shape_ = y.shape[1:]
         return self._fit(X, y, y, check_weights(sample_weight, y))
 
     def predict(self, X: Any, *, diag: Any = None) -> np.ndarray:
+        """The predicted target of each item."""
         return self._outputs(X, diag).reshape(-1, *self.target_shape_)
 
 
@@ -202,6 +203,7 @@ class RBFNetworkClassifier(ClassifierMixin, RBFNetwork):
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the items X and their classes y."""
         self.classes_, indices, weights = check_class_weights(self, y, sample_weight)
         signs = 2 * np.eye(len(self.classes_))[indices] - 1
         return self._fit(X, self.classes_[indices], signs[:, 1] if len(signs.T) == 2 else signs, weights)
@@ -212,6 +214,7 @@ class RBFNetworkClassifier(ClassifierMixin, RBFNetwork):
         return outputs[:, 0] if len(self.classes_) == 2 else outputs
 
     def predict(self, X: Any, *, diag: Any = None) -> np.ndarray:
+        """The predicted class of each item."""
         outputs = self.decision_function(X, diag=diag)
         return self.classes_[(outputs > 0).astype(int) if outputs.ndim == 1 else outputs.argmax(axis=1)]
 
@@ -224,4 +227,6 @@ def _widths(between: np.ndarray, squares: np.ndarray) -> np.ndarray:
 
 def _activations(squares: np.ndarray, widths: np.ndarray) -> np.ndarray:
     # The floor keeps denormal numbers, which are slow, out of the linear layer.
-    return np.exp(np.maximum(squares * (-0.5 / widths**2), -100))
+    activations = np.multiply(squares, 1 / widths**2, order="C")
+    gaussian(np.minimum(activations, 200, out=activations))
+    return activations

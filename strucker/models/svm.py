@@ -1,6 +1,8 @@
 """Support vector machines. libsvm solves them; they keep only their support items and plain arrays."""
 
-from itertools import combinations
+import math
+from collections.abc import Callable
+from itertools import combinations, pairwise, starmap
 from typing import Any, Self
 
 import numpy as np
@@ -12,22 +14,29 @@ from sklearn.svm import SVC, SVR, OneClassSVM
 from sklearn.utils.metaestimators import available_if
 
 from strucker._parameters import check_choice, check_number, reject
-from strucker.engine.memory import FEATURES, LOW_RANK
-from strucker.models.base import (
-    ExpansionModel,
+from strucker.engine.memory import FEATURES, LOW_RANK, check_memory
+from strucker.models.base import ExpansionModel
+from strucker.models.precomputed import MatrixRows
+from strucker.models.solvers import fit_interruptibly
+from strucker.models.targets import (
     check_classes,
     check_values,
     check_weights,
     class_factors,
     weighted_classes,
 )
-from strucker.models.precomputed import MatrixRows
 
 _SOLVER_OPTIONS = ("tol", "shrinking", "cache_size", "max_iter", "verbose")
+_FEW_CLASSES = 10
+_MACHINE_WORDS = 20  # that libsvm holds for each pair of classes
+_ONE_EACH = "FeatureSVC has only one machine for each class."
 
 
 class SupportVectorModel(ExpansionModel):
     _remedy = FEATURES
+
+    def _count_matrices(self, kernel: Any) -> float:
+        return 0 if self._is_precomputed() else 1  # libsvm reads the caller's own
 
     def _solver(self, solver: type, *own_options: str) -> Any:
         self._check_options(own_options)
@@ -58,7 +67,7 @@ class SupportVectorModel(ExpansionModel):
         # Given zero weights, libsvm drops the items itself and then misreads a precomputed matrix.
         used = np.flatnonzero(weights)
         K = self._matrix(items if len(used) == len(items) else items[used])
-        solver.fit(K, None if y is None else y[used], sample_weight=weights[used])
+        fit_interruptibly(solver, K, None if y is None else y[used], weights[used])
         self.support_ = used[solver.support_]
         self.n_support_ = np.array(solver.n_support_)
         self.dual_coef_ = solver.dual_coef_
@@ -69,6 +78,12 @@ class SupportVectorModel(ExpansionModel):
 
     def _coefficients(self) -> np.ndarray:
         return self.dual_coef_.T
+
+
+def _has_probabilities(model: Any) -> bool:
+    if not model.probability:
+        raise AttributeError("Probabilities need KernelSVC(probability=True).")
+    return True
 
 
 class KernelSVC(ClassifierMixin, SupportVectorModel):
@@ -125,6 +140,7 @@ class KernelSVC(ClassifierMixin, SupportVectorModel):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the items X and their classes y."""
         check_choice(self, "decision_function_shape", ("ovr", "ovo"))
         classes, indices = check_classes(self, y)
         y = classes[indices]
@@ -132,6 +148,7 @@ class KernelSVC(ClassifierMixin, SupportVectorModel):
         penalties = weights * class_factors(self, y)
         used = penalties > 0
         classes, used_indices = weighted_classes(self, y, penalties)
+        self._check_class_sizes(classes, np.bincount(used_indices))
         solver, items = self._solver(SVC, "C"), self._fit_kernel(X, y)
         self.classes_ = classes
         K = self._solve(solver, items, indices, penalties)
@@ -141,31 +158,58 @@ class KernelSVC(ClassifierMixin, SupportVectorModel):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """For two classes, one value that is positive for `classes_[1]`; else a column for each class."""
-        decisions = self._decisions(X)
-        if len(self.classes_) == 2:
-            return decisions[:, 0]
-        return decisions if self.decision_function_shape == "ovo" else self._votes(decisions, True)
+        return self._map_decisions(self._scores, X)
 
     def predict(self, X: Any) -> np.ndarray:
-        decisions = self._decisions(X)
-        return self.classes_[self._class_numbers(decisions)]
+        """The predicted class of each item."""
+        numbers = self._map_decisions(self._class_numbers, X)
+        return self.classes_[numbers]
 
-    @available_if(lambda model: model.probability)
+    @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
-        return softmax(self._logits(X), axis=1)
+        """The probability of each class, in the order of `classes_`."""
+        return softmax(self._map_decisions(self._logits, X), axis=1)
 
-    @available_if(lambda model: model.probability)
+    @available_if(_has_probabilities)
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        return log_softmax(self._logits(X), axis=1)
+        """The logarithm of `predict_proba`."""
+        return log_softmax(self._map_decisions(self._logits, X), axis=1)
+
+    @property
+    def _has_few_outputs(self) -> bool:
+        return len(getattr(self, "classes_", ())) <= _FEW_CLASSES
+
+    def _map_decisions(self, function: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
+        """Join `function` of the machines' values. With many classes, most of `_coefficients` would be 0."""
+        if self._has_few_outputs:
+            return function(self._decisions(X))
+        queries, count = self._queries(X, lazy=True), len(self.classes_)
+        first, second = np.triu_indices(count, 1)
+
+        def decisions(K: np.ndarray) -> np.ndarray:
+            sums = np.stack([K[:, own] @ self.dual_coef_[:, own].T for own in self._members()], axis=1)
+            return sums[:, first, second - 1] + sums[:, second, first] + self.intercept_
+
+        parts = self._parts(queries, width=len(self.items_) + 2 * count**2)
+        return np.concatenate([function(decisions(self._cross(part))) for part in parts])
+
+    def _members(self) -> list[slice]:
+        """libsvm lists the support items class by class, with a row for each of the other classes."""
+        return list(starmap(slice, pairwise([0, *np.cumsum(self.n_support_)])))
 
     def _coefficients(self) -> np.ndarray:
-        # libsvm lists the support items class by class, with a row for each of the other classes.
-        members = np.split(np.arange(len(self.support_)), np.cumsum(self.n_support_)[:-1])
-        coefficients = np.zeros((len(self.support_), len(self.intercept_)))
+        members, shape = self._members(), (len(self.support_), len(self.intercept_))
+        check_memory(8 * shape[0] * shape[1], f"Listing the weights of {shape[1]:,} machines", _ONE_EACH)
+        coefficients = np.zeros(shape)
         for pair, (first, second) in enumerate(combinations(range(len(members)), 2)):
             coefficients[members[first], pair] = self.dual_coef_[second - 1, members[first]]
             coefficients[members[second], pair] = self.dual_coef_[first, members[second]]
         return coefficients
+
+    def _scores(self, decisions: np.ndarray) -> np.ndarray:
+        if len(self.classes_) == 2:
+            return decisions[:, 0]
+        return decisions if self.decision_function_shape == "ovo" else self._votes(decisions, True)
 
     def _class_numbers(self, decisions: np.ndarray) -> np.ndarray:
         if len(self.classes_) == 2:
@@ -178,20 +222,31 @@ class KernelSVC(ClassifierMixin, SupportVectorModel):
 
     def _votes(self, decisions: np.ndarray, break_ties: bool) -> np.ndarray:
         """Each class's wins and, to break ties, its summed margins squeezed into (-1/3, 1/3)."""
-        first, second = self._pairs()
-        wins = (decisions > 0) @ first + (decisions <= 0) @ second
-        margins = decisions @ (first - second)
+        count = len(self.classes_)
+        table = np.zeros((len(decisions), count, count))  # of each class against each later one
+        table[:, *np.triu_indices(count, 1)] = decisions
+        wins = (table > 0).sum(axis=2) + np.arange(count) - (table > 0).sum(axis=1)
+        margins = table.sum(axis=2) - table.sum(axis=1)
         return wins + break_ties * margins / (3 * (np.abs(margins) + 1))
+
+    def _count_matrices(self, kernel: Any) -> float:
+        return super()._count_matrices(kernel) + 0.8 * bool(self.probability)  # the parts of a fold
+
+    def _check_class_sizes(self, classes: np.ndarray, sizes: np.ndarray) -> None:
+        if self.probability and sizes.min() < 2:
+            rare = classes[sizes.argmin()]
+            raise ValueError(f"probability=True needs two items of each class, but {rare} has only 1 sample.")
+        # The calibration has a weight for each class and machine, and its optimiser some thirty copies.
+        n_machines, rows = math.comb(len(sizes), 2), self.probability * (3 * sizes.sum() + 30 * len(sizes))
+        what = f"Fitting a machine for each pair of {len(sizes):,} classes"
+        check_memory(8 * n_machines * (int(rows) + _MACHINE_WORDS), what, _ONE_EACH)
 
     def _calibrate(self, K: np.ndarray, y: np.ndarray, penalties: np.ndarray, weights: np.ndarray) -> None:
         solver = self._solver(SVC, "C").set_params(decision_function_shape="ovo")
         n_folds = min(5, np.bincount(y).min())
-        if n_folds < 2:
-            rare = self.classes_[np.bincount(y).argmin()]
-            raise ValueError(f"probability=True needs two items of each class, but {rare} has only 1 sample.")
         decisions = np.empty((len(y), len(self.intercept_)))
         for train, test in StratifiedKFold(n_folds, shuffle=True, random_state=self.random_state).split(y, y):
-            solver.fit(K[np.ix_(train, train)], y[train], sample_weight=penalties[train])
+            fit_interruptibly(solver, K[np.ix_(train, train)], y[train], penalties[train])
             decisions[test] = solver.decision_function(K[np.ix_(test, train)]).reshape(len(test), -1)
         # Standardised, so that the penalty means the same when a small C shrinks the decision values.
         center, spread = decisions.mean(axis=0), np.maximum(decisions.std(axis=0), 1e-12)
@@ -201,8 +256,8 @@ class KernelSVC(ClassifierMixin, SupportVectorModel):
         self.calibration_coef_ = fitted.coef_ / spread
         self.calibration_intercept_ = fitted.intercept_ - self.calibration_coef_ @ center
 
-    def _logits(self, X: Any) -> np.ndarray:
-        logits = self._decisions(X) @ self.calibration_coef_.T + self.calibration_intercept_
+    def _logits(self, decisions: np.ndarray) -> np.ndarray:
+        logits = decisions @ self.calibration_coef_.T + self.calibration_intercept_
         return np.hstack([np.zeros_like(logits), logits]) if len(self.classes_) == 2 else logits
 
 
@@ -249,6 +304,7 @@ class KernelSVR(RegressorMixin, SupportVectorModel):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the items X and their targets y."""
         y = check_values(self, y)
         self._solve(
             self._solver(SVR, "C", "epsilon"), self._fit_kernel(X, y), y, check_weights(sample_weight, y)
@@ -256,6 +312,7 @@ class KernelSVR(RegressorMixin, SupportVectorModel):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """The predicted target of each item."""
         return self._decisions(X)[:, 0]
 
 
@@ -300,6 +357,7 @@ class KernelOneClassSVM(OutlierMixin, SupportVectorModel):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn a boundary around the items X. y is ignored."""
         solver, items = self._solver(OneClassSVM, "nu"), self._fit_kernel(X)
         self._solve(solver, items, None, check_weights(sample_weight, items))
         self.offset_ = -self.intercept_
@@ -310,7 +368,9 @@ class KernelOneClassSVM(OutlierMixin, SupportVectorModel):
         return self._decisions(X)[:, 0]
 
     def score_samples(self, X: Any) -> np.ndarray:
+        """`decision_function` without its offset."""
         return self.decision_function(X) + self.offset_
 
     def predict(self, X: Any) -> np.ndarray:
+        """+1 for an item inside the boundary, and -1 for one outside."""
         return np.where(self.decision_function(X) > 0, 1, -1)

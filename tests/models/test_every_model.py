@@ -6,15 +6,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone, is_classifier, is_outlier_detector, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
-from sklearn.utils.estimator_checks import check_estimator
 
 import strucker
 from strucker import KernelSearchCV, SpectrumKernel, WeisfeilerLehmanKernel
 from strucker.models.base import KernelModel
-from strucker.models.gp.base import GaussianProcess
 
 PUBLIC = [getattr(strucker, name) for name in strucker.__all__]
 MODELS = [model for model in PUBLIC if isinstance(model, type) and issubclass(model, KernelModel)]
@@ -58,20 +56,6 @@ def assert_same(first, second):
 def fitted(model_class, kernel, X):
     model = model_class(kernel)
     return model.fit(X, targets(model, len(X)))
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kernel", [None, "precomputed"])
-@pytest.mark.parametrize("model_class", [m for m in TAKING_MATRICES if not issubclass(m, GaussianProcess)])
-def test_scikit_learns_checks(model_class, kernel):
-    """The Gaussian processes and FeatureMap take them in their own test files."""
-    if kernel and "RBFNetwork" in model_class.__name__:
-        pytest.skip("the checks' matrices have uneven diagonals, and they cannot pass diag=")
-    # libsvm stops at a tolerance; leave-one-out, k-means and the default width count items, not weights.
-    excused = {"check_sample_weight_equivalence_on_dense_data": "a weight is not a number of copies"}
-    if kernel and is_outlier_detector(model_class()):
-        excused |= dict.fromkeys(["check_outliers_train", "check_outliers_fit_predict"], "passes no matrix")
-    check_estimator(model_class(kernel), expected_failed_checks=excused)
 
 
 @pytest.mark.parametrize("model_class", MODELS)

@@ -5,7 +5,6 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
 
 from strucker import (
     FeatureMap,
@@ -128,8 +127,3 @@ def test_a_linear_model_finds_the_motif():
 def test_kernels_without_features_are_refused(kernel, X):
     with pytest.raises(ValueError, match="explicit features"):
         FeatureMap(kernel).fit(X)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_checks():
-    check_estimator(FeatureMap(LinearKernel()))

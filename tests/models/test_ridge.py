@@ -4,7 +4,7 @@ from sklearn import kernel_ridge
 from sklearn.linear_model import RidgeCV
 
 from strucker import KernelRidge, RBFKernel
-from strucker.models import ridge
+from strucker.models import penalties
 
 RANDOM = np.random.default_rng(0)
 X, QUERIES = RANDOM.normal(size=(30, 2)), RANDOM.normal(size=(7, 2))
@@ -27,7 +27,7 @@ def test_values_equal_scikit_learn(y, weights):
 @pytest.mark.parametrize("fit_intercept", [True, False])
 def test_alpha_minimises_the_error_of_real_refits(fit_intercept, monkeypatch):
     candidates = np.geomspace(3, 0.03, 13)
-    monkeypatch.setattr(ridge, "_RELATIVE_ALPHAS", candidates / WEIGHTS[:12].mean())
+    monkeypatch.setattr(penalties, "_RELATIVE_ALPHAS", candidates / WEIGHTS[:12].mean())
     K, y, weights = KERNEL(X[:12]), Y[:12] - 99.5, WEIGHTS[:12]
 
     def fit(alpha, weights):
@@ -49,7 +49,7 @@ def test_alpha_minimises_the_error_of_real_refits(fit_intercept, monkeypatch):
 def test_the_linear_layer_equals_scikit_learn():
     features, alphas = KERNEL(X, QUERIES), np.geomspace(10, 1e-4, 11)
     theirs = RidgeCV(alphas).fit(features, Y, WEIGHTS)
-    ours = ridge.fit_layer(features, Y, WEIGHTS, alphas)
+    ours = penalties.fit_layer(features, Y, WEIGHTS, alphas)
     assert (ours.alpha, ours.error / Y.size) == pytest.approx((theirs.alpha_, -theirs.best_score_))
     np.testing.assert_allclose(ours.coefficients, theirs.coef_)
     np.testing.assert_allclose(ours.intercepts, theirs.intercept_)

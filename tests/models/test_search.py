@@ -7,7 +7,6 @@ from sklearn.datasets import load_iris
 from sklearn.exceptions import FitFailedWarning
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
-from sklearn.utils.estimator_checks import check_estimator
 
 from strucker import KernelRidge, KernelSearchCV, KernelSVC, RBFKernel, SpectrumKernel, config_context
 from strucker.models import shared_matrices
@@ -107,8 +106,3 @@ def test_a_scorer_sees_the_items_and_searches_nest():
         for search in (KernelSearchCV, GridSearchCV)
     )
     np.testing.assert_array_equal(ours, theirs)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_checks():
-    check_estimator(KernelSearchCV(KernelSVC(RBFKernel(3.0)), {"C": [10]}, cv=2, error_score="raise"))

@@ -180,3 +180,19 @@ def test_a_precomputed_matrix_is_neither_copied_nor_changed():
 def test_a_nu_of_one_is_refused_by_name():
     with pytest.raises(ValueError, match="nu must be below 1"):
         KernelOneClassSVM(nu=1).fit([[0], [1], [2]])
+
+
+@pytest.mark.parametrize("shape", ["ovr", "ovo"])
+def test_many_classes_equal_scikit_learn(shape):
+    random = np.random.default_rng(0)
+    points, y = random.normal(size=(90, 4)), np.arange(60) % 15
+    K, queries = points[:60] @ points[:60].T, points[60:] @ points[:60].T
+    ours = KernelSVC("precomputed", decision_function_shape=shape).fit(K, y)
+    theirs = SVC(kernel="precomputed", decision_function_shape=shape).fit(K, y)
+    np.testing.assert_allclose(ours.decision_function(queries), theirs.decision_function(queries), atol=1e-9)
+    np.testing.assert_array_equal(ours.predict(queries), theirs.predict(queries))
+
+
+def test_probabilities_for_too_many_classes_are_refused():
+    with pytest.raises(MemoryError, match="each pair of 5,000 classes"):
+        KernelSVC(KERNEL, probability=True).fit(["ACGT"] * 15_000, np.arange(15_000) % 5000)

@@ -6,7 +6,9 @@ import numpy as np
 
 from strucker._parameters import check_choice, check_integer
 from strucker.engine.memory import INDUCING
+from strucker.kernels.base import Kernel
 from strucker.models.base import KernelModel
+from strucker.models.gp.evidence import count_matrices
 from strucker.models.gp.linalg import whiten
 
 
@@ -21,12 +23,15 @@ class GaussianProcess(KernelModel):
     def _is_low_rank(self) -> bool:
         return self.n_inducing is not None
 
+    def _count_matrices(self, kernel: Kernel) -> float:
+        return count_matrices(kernel, self.optimize)
+
     def _is_exact_on(self, items: Any) -> bool:
         return self.n_inducing is None or self.n_inducing >= len(items)
 
     def _check_tuning(self) -> None:
         check_choice(self, "optimize", (True, False))
-        check_integer(self, "n_restarts", low=0)
+        check_integer(self, "n_restarts", low=0, high=1000)
         check_integer(self, "n_inducing", optional=True)
         self.__dict__.pop("support_", None)
         self.__dict__.pop("items_", None)  # a fit that fails must not leave half of an earlier one in use

@@ -22,9 +22,14 @@ class BernoulliEvidence(Evidence):
     starts = (np.log(4.0),)
 
     def __init__(self, signs: np.ndarray, inference: str) -> None:
-        self.signs = signs
+        self.signs, self.inference = signs, inference
         self.approximate = laplace if inference == "laplace" else expectation_propagation
         self._starts: list[Any] = [None] * len(signs)
+
+    def on(self, rows: np.ndarray) -> "BernoulliEvidence":
+        """That of some rows, in order. For all of them it is this one, which keeps its starts."""
+        is_whole = len(rows) == self.signs.shape[1]
+        return self if is_whole else BernoulliEvidence(self.signs[:, rows], self.inference)
 
     def posteriors(self, K: np.ndarray, tolerance: float = _FINE) -> Iterator[Posterior]:
         """Each starts where the last for the same function ended."""

@@ -10,13 +10,14 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from strucker._parameters import check_choice
-from strucker.engine.memory import INDUCING, check_memory
-from strucker.models.base import check_classes
 from strucker.models.gp.base import GaussianProcess
 from strucker.models.gp.bernoulli import BIAS_VARIANCE, BernoulliEvidence
+from strucker.models.gp.distinct import OnRows, distinct_rows
 from strucker.models.gp.evidence import Prior
 from strucker.models.gp.inducing import classify
 from strucker.models.gp.tuning import tune
+from strucker.models.products import matmul
+from strucker.models.targets import check_classes
 
 
 class GPClassifier(ClassifierMixin, GaussianProcess):
@@ -76,6 +77,7 @@ class GPClassifier(ClassifierMixin, GaussianProcess):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the items X and their classes y."""
         self._check_tuning()
         check_choice(self, "inference", ("laplace", "ep"))
         self.classes_, indices = check_classes(self, y)
@@ -118,16 +120,17 @@ class GPClassifier(ClassifierMixin, GaussianProcess):
         means, variances = self._latent(self._queries(X, diag, lazy=True))
         return (means[:, 0], variances[:, 0]) if len(self.classes_) == 2 else (means, variances)
 
+    def _count_matrices(self, kernel: Any) -> float:
+        return super()._count_matrices(kernel) + (len(self.classes_) if len(self.classes_) > 2 else 0.5)
+
     def _learn(self, items: Any, signs: np.ndarray) -> None:
-        what = f"A Gaussian process for {len(self.classes_):,} classes of {len(items):,} items"
-        check_memory(8 * (len(signs) + 4) * len(items) ** 2, what, INDUCING)
-        prior, evidence = (
-            Prior(self.kernel_, items, tuned=self.optimize),
-            BernoulliEvidence(signs, self.inference),
-        )
+        prior = Prior(self.kernel_, items, tuned=self.optimize)
+        evidence = BernoulliEvidence(signs, self.inference)
         self.amplitude_, self.bias_variance_ = 1.0, 0.0
         if self.optimize:
-            strength = tune(prior, evidence, self.n_restarts, self.random_state)
+            rows = distinct_rows(self.kernel_, items, signs.T, prior.values)
+            search = OnRows(evidence.on(rows), rows, len(items))
+            strength = tune(prior, search, self.n_restarts, self.random_state)
             self.amplitude_, self.bias_variance_ = float(np.exp(strength) / prior.size), BIAS_VARIANCE
         posteriors = list(evidence.posteriors(self._covariance(prior.values)))
         self.factors_ = [posterior.factor for posterior in posteriors]
@@ -143,7 +146,7 @@ class GPClassifier(ClassifierMixin, GaussianProcess):
             K, own = self._covariance(K), self._covariance(self.kernel_.diag(part))
             functions = zip(self.factors_, self.site_roots_, strict=True)
             variances = [self._variances(factor, K * roots, own) for factor, roots in functions]
-            return np.stack([K @ self.dual_coef_.T, np.transpose(variances)], axis=1)
+            return np.stack([matmul(K, self.dual_coef_.T), np.transpose(variances)], axis=1)
 
         return np.moveaxis(self._map_rows(moments, queries), 1, 0)
 

@@ -7,17 +7,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import blas
 
-from strucker.engine.memory import INDUCING, check_memory
 from strucker.engine.triangles import diagonal_of, dot, pack, times
-from strucker.kernels.base import Kernel
+from strucker.kernels.base import Kernel, Linearization
 from strucker.models.gp.linalg import check_definite
+
+
+def count_matrices(kernel: Kernel, tuned: bool) -> float:
+    """The peak memory of an exact regression, in kernel matrices."""
+    return 2.5 + (_count_triangles(kernel) if tuned else 1) / 2
+
+
+def _count_triangles(kernel: Any) -> int:
+    """A search keeps one for each fixed part, and two for each kernel with free parameters in it."""
+    if not kernel.n_dims:
+        return 1
+    if not isinstance(kernel, Kernel):
+        return 2 * kernel.n_dims  # scikit-learn stacks whole derivatives
+    return 2 + sum(_count_triangles(child) for _, child in kernel.children())
 
 
 class Prior:
     """The kernel's matrix on the training items, as a triangle. Its fixed parts are computed once."""
 
     def __init__(self, kernel: Kernel, items: Any, *, tuned: bool = True) -> None:
-        check_memory(24 * len(items) ** 2, f"An exact Gaussian process on {len(items):,} items", INDUCING)
         self.kernel, self.items = kernel, items
         self.theta = kernel.theta if tuned else np.empty(0)
         self._memo: dict = {}
@@ -46,7 +58,10 @@ class Prior:
         return float(triangle[self._diagonal].mean())
 
     def _update(self) -> None:
-        self._matrix = self.kernel.linearize(self.items, self._memo)
+        if len(self.theta):
+            self._matrix = self.kernel.linearize(self.items, self._memo)
+        else:
+            self._matrix = Linearization(pack(self.kernel(self.items)), None)
         self.values = self._matrix.values
         self._diagonal = diagonal_of(self.values)
         self.size = self.size_of(self.values) or 1.0

@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from strucker.models.gp.evidence import Evidence, Expansion, Prior
 from strucker.models.gp.linalg import factorize, inverse_diagonal, invert, log_determinant, solve
+from strucker.models.products import matmul
 
 _CLEANEST = np.log(1e10)  # of signal over noise
 # Where the data cannot tell little noise from none, the likeliest is none, and a repeated measurement would
@@ -31,7 +32,7 @@ def condition(
     """Solve for the columns of Y. A mean or an amplitude of None takes its likeliest value."""
     if mean is None:
         weights, center = solve(factor, np.ones(len(Y))), Y.mean(axis=0)
-        mean = center + weights @ (Y - center) / weights.sum()
+        mean = center + matmul(weights, Y - center) / weights.sum()
     coefficients = solve(factor, Y - mean)
     misfit = np.einsum("ij,ij->j", Y - mean, coefficients)
     if amplitude is None:

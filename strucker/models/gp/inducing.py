@@ -12,11 +12,13 @@ from sklearn.utils import check_random_state
 
 from strucker.engine.memory import check_memory
 from strucker.models.gp.bernoulli import BIAS_VARIANCE, BernoulliEvidence
+from strucker.models.gp.distinct import distinct_rows
 from strucker.models.gp.evidence import Evidence, Prior
-from strucker.models.gp.gaussian import GaussianEvidence, Solution, calibrated
+from strucker.models.gp.gaussian import GaussianEvidence, Solution
 from strucker.models.gp.low_rank import LowRank
 from strucker.models.gp.tuning import tune
 from strucker.models.gp.variational import InducingPrior, VariationalBound, bounded
+from strucker.models.products import matmul
 
 # An exact model on so many items gives the kernel's parameters. For a regression they are only a start.
 _EXACT_VALUES, _EXACT_LABELS = 1000, 2000
@@ -27,15 +29,19 @@ _TUNED_CELLS = 2**22  # of K_nm, over all parts of the kernel, while the bound m
 def regress(model: Any, items: Any, Y: np.ndarray) -> tuple[Any, Solution]:
     """The inducing items, and the solution of the variational approximation in terms of them."""
     random = _begin(model, items)
+    distinct = model._tuning_rows(items, Y)
     if model.optimize and model.kernel_.n_dims:
-        rows = random.permutation(len(items))[:_EXACT_VALUES]
+        rows = random.permutation(distinct)[:_EXACT_VALUES]
         _tune_exactly(model, items[rows], GaussianEvidence(Y[rows], model.noise_variance))
-        _tune_bound(model, items, Y, random)
+        _tune_bound(model, items, Y, distinct, random)
     indices, K = LowRank.chosen(model.kernel_, items, model.n_inducing, random)
     if model.optimize or model.noise_variance is None:
-        bound: Any = VariationalBound(Y, model.noise_variance)
-        solution = bound.solution(K, _best(lambda s: bound.value(K, s), bound.bounds, 0.01))
-        solution = calibrated(solution) if model.calibrate and model.noise_variance is None else solution
+        bound: Any = VariationalBound(Y[distinct], model.noise_variance)
+        part = K.on(distinct)
+        strength = _best(lambda strength: bound.value(part, strength), bound.bounds, 0.01)
+        solution = model._calibrated(bound.solution(part, strength))
+        if part is not K:
+            solution = solution._replace(factor=K.with_noise(solution.ridge))
     else:
         ridge = max(model.noise_variance, 1e-10 * K.size)
         solution = bounded(K, ridge, Y, np.zeros(Y.shape[1]), np.ones(Y.shape[1]))
@@ -50,23 +56,19 @@ def classify(model: Any, items: Any, signs: np.ndarray) -> Any:
     The prior is the low-rank covariance with the kernel's own diagonal (Naish-Guzman and Holden 2007).
     """
     random = _begin(model, items)
+    distinct = distinct_rows(model.kernel_, items, signs.T)
     if model.optimize and model.kernel_.n_dims:
-        rows = _sample_of_all_classes(signs, random)
+        rows = distinct[_sample_of_all_classes(signs[:, distinct], random)]
         _tune_exactly(model, items[rows], BernoulliEvidence(signs[:, rows], model.inference))
     model.support_, K = LowRank.chosen(model.kernel_, items, model.n_inducing, random)
     evidence: Any = BernoulliEvidence(signs, model.inference)
     model.amplitude_, model.bias_variance_ = 1.0, 0.0
     if model.optimize:
-
-        def value(strength: float) -> float:
-            scaled = K.scaled(np.exp(strength) / K.size, BIAS_VARIANCE)
-            return sum(posterior.log_likelihood for posterior in evidence.posteriors(scaled, 0.01))
-
-        model.amplitude_ = float(np.exp(_best(value, evidence.bounds, 0.3)) / K.size)
+        model.amplitude_ = _best_amplitude(K.on(distinct), evidence.on(distinct))
         model.bias_variance_ = BIAS_VARIANCE
         K = K.scaled(model.amplitude_, BIAS_VARIANCE)
     functions = [
-        (*K.predictor(posterior.coefficients @ K.features, posterior.factor), posterior.log_likelihood)
+        (*K.predictor(matmul(posterior.coefficients, K.features), posterior.factor), posterior.log_likelihood)
         for posterior in evidence.posteriors(K)
     ]
     coefficients, factors, values = zip(*functions, strict=True)
@@ -74,6 +76,14 @@ def classify(model: Any, items: Any, signs: np.ndarray) -> Any:
     model.site_roots_ = np.ones_like(model.dual_coef_)
     model.log_marginal_likelihood_ = float(np.mean(values))
     return items[model.support_]
+
+
+def _best_amplitude(K: LowRank, evidence: Any) -> float:
+    def value(strength: float) -> float:
+        scaled = K.scaled(np.exp(strength) / K.size, BIAS_VARIANCE)
+        return sum(posterior.log_likelihood for posterior in evidence.posteriors(scaled, 0.01))
+
+    return float(np.exp(_best(value, evidence.bounds, 0.3)) / K.size)
 
 
 def _begin(model: Any, items: Any) -> np.random.RandomState:
@@ -92,10 +102,10 @@ def _tune_exactly(model: Any, sample: Any, evidence: Evidence) -> None:
     tune(Prior(model.kernel_, sample), evidence, model.n_restarts, model.random_state)
 
 
-def _tune_bound(model: Any, items: Any, Y: np.ndarray, random: np.random.RandomState) -> None:
+def _tune_bound(model: Any, items: Any, Y: np.ndarray, distinct: np.ndarray, random: Any) -> None:
     size = _TUNED_CELLS // (model.n_inducing * _count_parts(model.kernel_))
-    rows = random.permutation(len(items))[:size]
-    if len(rows) < min(len(items), 2 * model.n_inducing):
+    rows = random.permutation(distinct)[:size]
+    if len(rows) < min(len(distinct), 2 * model.n_inducing):
         return  # on so few items, the bound is close to the exact likelihood
     sample = items[rows]
     inducing, _ = LowRank.chosen(model.kernel_, sample, model.n_inducing, random)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
+from strucker._ext.factorizations import cholesky, invert_factor, square_factor
 from strucker.engine.triangles import diagonal_of, unpack
 
 # Relative to the kernel's values. The last covers a matrix that was rounded to float32 or six digits.
@@ -23,12 +24,6 @@ class IndefiniteError(ValueError):
         )
 
 
-def cholesky(matrix: np.ndarray) -> np.ndarray | None:
-    """Overwrite the lower triangle with its factor. None if the matrix is not positive definite."""
-    factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
-    return None if failed else factor.T
-
-
 def factorize(triangle: np.ndarray, ridge: float, size: float = 1.0) -> tuple[np.ndarray, float]:
     """The factor of a matrix plus `ridge` x I, and that ridge: raised, if rounding demands it.
 
@@ -37,8 +32,8 @@ def factorize(triangle: np.ndarray, ridge: float, size: float = 1.0) -> tuple[np
     for jitter in _JITTERS:
         matrix = unpack(triangle)
         matrix.flat[:: len(matrix) + 1] += ridge + jitter * size
-        if (factor := cholesky(matrix)) is not None:
-            return factor, ridge + jitter * size
+        if cholesky(matrix):
+            return matrix, ridge + jitter * size
     raise IndefiniteError
 
 
@@ -47,7 +42,7 @@ def check_definite(triangle: np.ndarray) -> None:
     diagonal = triangle[diagonal_of(triangle)]
     matrix = unpack(triangle)
     matrix.flat[:: len(matrix) + 1] += 1e-6 * np.sqrt(len(matrix)) * (np.abs(diagonal).mean() or 1)
-    if cholesky(matrix) is None:
+    if not cholesky(matrix):
         raise IndefiniteError
 
 
@@ -64,14 +59,16 @@ def whiten(factor: np.ndarray, B: np.ndarray) -> np.ndarray:
 
 def invert(factor: np.ndarray) -> np.ndarray:
     """Overwrite a factor with the lower triangle of (L L')^-1."""
-    return lapack.dpotri(factor.T, overwrite_c=True)[0].T
+    invert_factor(factor)
+    square_factor(factor)
+    return factor
 
 
 @singledispatch
 def inverse_diagonal(factor: Any) -> np.ndarray:
     """The diagonal of (L L')^-1, at half the cost of the whole."""
-    inverse = lapack.dtrtri(factor.T)[0]
-    return np.einsum("ij,ij->i", inverse, inverse)
+    invert_factor(inverse := factor.copy())
+    return np.einsum("ij,ij->j", inverse, inverse)
 
 
 @singledispatch

@@ -12,6 +12,7 @@ from strucker.kernels.base import Kernel
 from strucker.models.gp import linalg, sites
 from strucker.models.gp.linalg import IndefiniteError, check_definite, factorize, whiten
 from strucker.models.landmarks import pivoted_landmarks
+from strucker.models.products import column_products, matmul
 
 _JITTER = 1e-9  # of the kernel's values. It is noise on the inducing values, so bounds stay bounds.
 _ROWS = 4096  # of the features at a time, so that no temporary is as large as they are
@@ -23,7 +24,7 @@ class LowRank:
     def __init__(self, root: np.ndarray, features: np.ndarray, own: np.ndarray) -> None:
         self.root, self.features, self.own = root, features, own
         self.size = float(own.mean()) or 1.0
-        self.residuals = np.maximum(own - np.vecdot(features, features), 0)
+        self.residuals = np.maximum(own - np.einsum("ij,ij->i", features, features), 0)
 
     @classmethod
     def of(cls, inner: np.ndarray, cross: np.ndarray, own: np.ndarray) -> Self:
@@ -45,16 +46,20 @@ class LowRank:
             raise IndefiniteError
         return indices, found
 
+    def on(self, rows: np.ndarray) -> "LowRank":
+        """That of some rows, in order."""
+        return self if len(rows) == len(self.own) else LowRank(self.root, self.features[rows], self.own[rows])
+
     def scaled(self, amplitude: float, bias: float) -> "LowRank":
         """That of amplitude x K + bias."""
-        root = _root(amplitude * self.root @ self.root.T + bias)
-        features = self.features @ whiten(root, amplitude * self.root).T
+        root = _root(amplitude * column_products(self.root.T) + bias)
+        features = matmul(self.features, whiten(root, amplitude * self.root).T)
         features += whiten(root, np.full(len(root), bias))
         return LowRank(root, features, amplitude * self.own + bias)
 
     @cached_property
     def products(self) -> np.ndarray:
-        return self.features.T @ self.features
+        return column_products(self.features)
 
     def with_noise(self, ridge: float) -> "Woodbury":
         """F F' + ridge I, without the residuals."""
@@ -70,7 +75,7 @@ class LowRank:
         values, vectors = eigh(factor.information, check_finite=False, driver="evd")
         values = np.maximum(values, max(1e-16 * values[-1], 1e-100))
         widening = qr((vectors * np.sqrt(1 + 1 / values)).T, mode="r", check_finite=False)[0].T
-        return solve_triangular(self.root, weights, lower=True, trans="T"), self.root @ widening
+        return solve_triangular(self.root, weights, lower=True, trans="T"), matmul(widening.T, self.root.T).T
 
 
 class Woodbury(NamedTuple):
@@ -88,12 +93,12 @@ class Woodbury(NamedTuple):
 
     def weights(self, B: np.ndarray) -> np.ndarray:
         """F' S times `solve(B)`, without the cancellation."""
-        return linalg.solve(self.inner, self.features.T @ (B.T * (self.scales / self.diagonal)).T)
+        return linalg.solve(self.inner, matmul(self.features.T, (B.T * (self.scales / self.diagonal)).T))
 
 
 @linalg.solve.register
 def _solve(factor: Woodbury, B: np.ndarray) -> np.ndarray:
-    return ((B.T - factor.scales * (factor.features @ factor.weights(B)).T) / factor.diagonal).T
+    return ((B.T - factor.scales * matmul(factor.features, factor.weights(B)).T) / factor.diagonal).T
 
 
 @linalg.inverse_diagonal.register
@@ -110,7 +115,7 @@ def _log_determinant(factor: Woodbury) -> float:
 
 @sites.times.register
 def _times(K: LowRank, vector: np.ndarray) -> np.ndarray:
-    return K.features @ (vector @ K.features) + K.residuals * vector
+    return matmul(K.features, matmul(vector, K.features)) + K.residuals * vector
 
 
 @sites.variances_of.register
@@ -123,7 +128,7 @@ def _site_factor(K: LowRank, precisions: np.ndarray) -> Any:
     diagonal = 1 + precisions * K.residuals
     roots = np.sqrt(precisions / diagonal)[:, None]
     blocks = (roots[rows] * K.features[rows] for rows in _strips(K.features))
-    information: Any = sum(block.T @ block for block in blocks)
+    information: Any = sum(map(column_products, blocks))
     return Woodbury.of(K.features, np.sqrt(precisions), diagonal, information)
 
 

@@ -11,13 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 from strucker._parameters import check_number
 from strucker.engine.memory import check_matrix
 from strucker.engine.triangles import pack
-from strucker.models.base import check_values
 from strucker.models.gp.base import GaussianProcess
+from strucker.models.gp.distinct import OnRows, distinct_rows
 from strucker.models.gp.evidence import Prior
 from strucker.models.gp.gaussian import GaussianEvidence, Solution, calibrated, condition
 from strucker.models.gp.inducing import regress
 from strucker.models.gp.linalg import factorize, inverse_diagonal, whiten
 from strucker.models.gp.tuning import tune
+from strucker.models.products import matmul
+from strucker.models.targets import check_values
 
 
 class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
@@ -84,6 +86,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the items X and their targets y."""
         self._check_tuning()
         check_number(self, "noise_variance", allow_zero=True, optional=True)
         y = self._targets(y)
@@ -188,12 +191,25 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
 
     def _learn(self, items: Any, Y: np.ndarray) -> Solution:
         prior = Prior(self.kernel_, items, tuned=self.optimize)
-        if self.optimize or self.noise_variance is None:
-            evidence = GaussianEvidence(Y, self.noise_variance)
-            solution = evidence.solution(prior, tune(prior, evidence, self.n_restarts, self.random_state))
-            return calibrated(solution) if self.calibrate and self.noise_variance is None else solution
-        factored = factorize(prior.values, self.noise_variance, prior.size)
-        return condition(*factored, Y, np.zeros(Y.shape[1]), np.ones(Y.shape[1]))
+        if not self.optimize and self.noise_variance is not None:
+            factored = factorize(prior.values, self.noise_variance, prior.size)
+            return condition(*factored, Y, np.zeros(Y.shape[1]), np.ones(Y.shape[1]))
+        rows = self._tuning_rows(items, Y, prior.values)
+        search = OnRows(evidence := GaussianEvidence(Y[rows], self.noise_variance), rows, len(Y))
+        strength = tune(prior, search, self.n_restarts, self.random_state)
+        tuned = self._calibrated(evidence.solution(search.part_of(prior), strength))
+        if len(rows) == len(Y):
+            return tuned
+        whole = condition(*factorize(prior.values, tuned.ridge, prior.size), Y, tuned.mean, tuned.amplitude)
+        return whole._replace(log_likelihood=tuned.log_likelihood)
+
+    def _tuning_rows(self, items: Any, Y: np.ndarray, triangle: Any = None) -> np.ndarray:
+        if self.noise_variance is not None:
+            return np.arange(len(Y))
+        return distinct_rows(self.kernel_, items, Y, triangle)
+
+    def _calibrated(self, solution: Solution) -> Solution:
+        return calibrated(solution) if self.calibrate and self.noise_variance is None else solution
 
     def _store(self, solution: Solution, items: Any, y: np.ndarray) -> None:
         def per_target(values: np.ndarray) -> Any:
@@ -217,7 +233,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
         return np.block([[self.factor_, np.zeros(below.T.shape)], [below, corner]])
 
     def _means(self, K: np.ndarray) -> np.ndarray:
-        return K @ self.dual_coef_ + self.mean_
+        return matmul(K, self.dual_coef_) + self.mean_
 
     def _stds(self, variances: np.ndarray, include_noise: bool) -> np.ndarray:
         return np.sqrt(np.multiply.outer(variances, self.amplitude_) + include_noise * self.noise_variance_)

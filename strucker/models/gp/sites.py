@@ -12,9 +12,11 @@ import numpy as np
 from scipy.special import expit, log_expit, log_ndtr
 from sklearn.exceptions import ConvergenceWarning
 
+from strucker._ext.factorizations import cholesky
 from strucker.engine import triangles
 from strucker.engine.triangles import diagonal_of, unpack
-from strucker.models.gp.linalg import IndefiniteError, cholesky, inverse_diagonal, log_determinant, solve
+from strucker.models.gp.linalg import IndefiniteError, inverse_diagonal, log_determinant, solve
+from strucker.models.products import matmul
 
 _MAX_ROUNDS = 200
 
@@ -36,7 +38,7 @@ def laplace(K: np.ndarray, signs: np.ndarray, start: Posterior | None, tolerance
 
     def height(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
         latent = times(K, coefficients)
-        return log_expit(signs * latent).sum() - coefficients @ latent / 2, latent
+        return log_expit(signs * latent).sum() - matmul(coefficients, latent) / 2, latent
 
     guesses = [np.zeros(len(signs))] + ([start.coefficients] if start else [])
     coefficients = max(guesses, key=lambda guess: height(guess)[0])
@@ -87,7 +89,7 @@ def expectation_propagation(
         widening
     )
     tilted_masses = log_ndtr(signs * means / np.sqrt(1 + variances))
-    value = tilted_masses.sum() + (shifts @ latent - log_determinant(factor) - site_masses.sum()) / 2
+    value = tilted_masses.sum() + (matmul(shifts, latent) - log_determinant(factor) - site_masses.sum()) / 2
     return Posterior(sites, factor, coefficients, value)
 
 
@@ -122,9 +124,9 @@ def site_factor(K: Any, precisions: np.ndarray) -> np.ndarray:
     B *= roots
     B *= roots[:, None]
     B.flat[:: len(B) + 1] += 1
-    if (factor := cholesky(B)) is None:
+    if not cholesky(B):
         raise IndefiniteError
-    return factor
+    return B
 
 
 def _coefficients(factor: np.ndarray, sites: Sites) -> np.ndarray:

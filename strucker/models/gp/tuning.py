@@ -4,6 +4,8 @@ A point of the search is theta followed by that strength.
 """
 
 import warnings
+from contextlib import suppress
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,8 @@ from sklearn.utils import check_random_state
 from strucker.engine.triangles import dot
 from strucker.models.gp.evidence import Evidence, Expansion, Prior
 
-_FEW_ITEMS = 300  # up to here, a climb from every start costs next to nothing
+_FEW_ITEMS = 300  # up to here, a climb from every start costs little
+_NEAR = 0.3  # a climb that comes this close to a higher peak, in every log parameter, will end there
 _SHORTENINGS = 1, 4, 16  # too long a length scale takes all detail for noise, and never recovers
 _HOPELESS = 20  # after such a fall in log likelihood, a yet stronger signal will not do better
 _MAX_STEPS = 500
@@ -28,9 +31,13 @@ def tune(prior: Prior, evidence: Evidence, n_restarts: int = 0, random_state: An
     search = _Search(prior, evidence)
     climb = search.quasi_newton if prior.terms is None else search.newton
     starts = search.starts() + search.random_starts(n_restarts, random_state)
-    _, best = max(map(climb, starts), key=lambda scored: scored[0])
+    _, best = max(map(climb, starts), key=itemgetter(0))
     prior.move_to(best[:-1])
     return float(best[-1])
+
+
+class _Arrived(Exception):
+    """Ends a climb."""
 
 
 class _Search:
@@ -40,6 +47,7 @@ class _Search:
         strengths = evidence.bounds[0], evidence.starts[0], evidence.bounds[1]
         self.low, self.typical, self.high = np.vstack([space, strengths]).T
         self.tolerance = _TOLERANCE * len(prior.items)
+        self._peaks: list[Scored] = []
 
     def starts(self) -> list[np.ndarray]:
         """The parameters as given and as the data suggest them: all of these, or the likeliest."""
@@ -57,27 +65,33 @@ class _Search:
         return list(self._clip(self.typical + shifts))
 
     def quasi_newton(self, start: np.ndarray) -> Scored:
-        """L-BFGS-B, until three steps together gain next to nothing."""
+        """L-BFGS-B, with our own test of when to stop."""
         first = self._value_and_gradient(start)
-        heights = [first[0]]
+        trials: list[Scored] = []
         # Its first step is the whole gradient, which unscaled would leap to a flat corner of the bounds.
         scale = max(float(np.linalg.norm(first[1])), 1e-3)
 
         def loss(point: np.ndarray) -> Scored:
             value, gradient = first if np.array_equal(point, start) else self._value_and_gradient(point)
+            trials.append((value, point.copy()))
+            if self._has_arrived(trials):
+                raise _Arrived
             return -value / scale, -gradient / scale
-
-        def stop_when_level(intermediate_result: Any) -> None:
-            heights.append(-intermediate_result.fun * scale)
-            if len(heights) > 3 and heights[-1] - heights[-4] < self.tolerance:
-                raise StopIteration
 
         options = {"maxiter": _MAX_STEPS, "maxcor": 30, "ftol": 0, "gtol": self.tolerance / 10 / scale}
         bounds = np.column_stack([self.low, self.high])
-        top = minimize(loss, start, jac=True, bounds=bounds, callback=stop_when_level, options=options)
-        if len(heights) > _MAX_STEPS:
-            _warn_unfinished()
-        return -top.fun * scale, top.x
+        with suppress(_Arrived):
+            if minimize(loss, start, jac=True, bounds=bounds, options=options).nit >= _MAX_STEPS:
+                _warn_unfinished()
+        self._peaks.append(max(trials, key=itemgetter(0)))
+        return self._peaks[-1]
+
+    def _has_arrived(self, trials: list[Scored]) -> bool:
+        """Trials count rather than steps, since a line search flounders in an approximation's last digits."""
+        value, point = trials[-1]
+        if any(top > value and np.abs(point - peak).max() < _NEAR for top, peak in self._peaks):
+            return True
+        return len(trials) > 3 and np.ptp([value for value, _ in trials[-4:]]) < self.tolerance
 
     def newton(self, point: np.ndarray) -> Scored:
         """For a weighted sum of fixed matrices. Steps in the weights themselves reach zero at once."""

@@ -14,6 +14,7 @@ from strucker.kernels.base import Kernel
 from strucker.models.gp.gaussian import GaussianEvidence, Solution, condition
 from strucker.models.gp.linalg import solve
 from strucker.models.gp.low_rank import LowRank
+from strucker.models.products import matmul
 
 _LEAST_ROWS = 200  # in a strip, or the calls would cost more than the values
 
@@ -57,7 +58,7 @@ class InducingPrior:
         def unwhiten(B: np.ndarray) -> np.ndarray:
             return solve_triangular(K.root, B.T, lower=True, trans="T", check_finite=False).T
 
-        turns = K.features.T @ slopes.features
+        turns = matmul(K.features.T, slopes.features)
         overall = turns.trace() / 2 + slopes.diagonal * K.own.sum()
         inner = -unwhiten(unwhiten(turns).T)
         inner[np.diag_indices(rank)] /= 2  # every other entry stands for two
@@ -101,7 +102,7 @@ class VariationalBound(GaussianEvidence):
         solution: Any = self.solution(prior, strength)
         F, factor, weight = prior.covariance.features, solution.factor, self.Y.shape[1] / solution.ridge
         scales = np.sqrt(solution.amplitude)
-        slopes = F @ (weight * solve(factor.inner, factor.information))
-        slopes += (solution.coefficients / scales) @ (factor.weights(self.Y - solution.mean) / scales).T
+        slopes = matmul(F, weight * solve(factor.inner, factor.information))
+        slopes += matmul(solution.coefficients / scales, (factor.weights(self.Y - solution.mean) / scales).T)
         penalty, slope = self._penalty(strength)
         return Slopes(solution.log_likelihood + penalty, slope, slopes, -weight / 2)

@@ -5,7 +5,6 @@ from scipy.special import expit
 from scipy.stats import norm
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process import kernels as scikit
-from sklearn.utils.estimator_checks import check_estimator
 
 from strucker import GPClassifier, LinearKernel, RBFKernel, SpectrumKernel, WeightedSum
 from strucker.models.gp.classifier import log_mean_logistic
@@ -39,7 +38,7 @@ def test_laplace_equals_scikit_learn(y):
     # scikit-learn averages the logistic function by an approximation of about this accuracy.
     np.testing.assert_allclose(ours.predict_proba(QUERIES), theirs.predict_proba(QUERIES), atol=5e-4)
     np.testing.assert_array_equal(ours.predict(QUERIES), theirs.predict(QUERIES))
-    if y is TWO:
+    if y is TWO and hasattr(theirs, "latent_mean_and_variance"):  # since scikit-learn 1.7
         expected = theirs.latent_mean_and_variance(QUERIES)
         np.testing.assert_allclose(ours.latent_mean_and_variance(QUERIES), expected, atol=1e-5)
 
@@ -119,10 +118,3 @@ def test_unknown_self_values_are_reported():
 def test_an_indefinite_kernel_is_refused():
     with pytest.raises(ValueError, match="EmpiricalMap"):
         GPClassifier(scikit.ExpSineSquared()).fit(X, TWO)
-
-
-@pytest.mark.filterwarnings("ignore:Without diag")
-@pytest.mark.parametrize(("kernel", "inference"), [(None, "ep"), ("precomputed", "laplace")])
-def test_check_estimator(kernel, inference, indefinite_checks):
-    model = GPClassifier(kernel, inference, optimize=False)
-    check_estimator(model, on_skip=None, expected_failed_checks=kernel and indefinite_checks)

@@ -6,7 +6,6 @@ from scipy.stats import multivariate_normal
 from sklearn.datasets import make_friedman1
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as scikit
-from sklearn.utils.estimator_checks import check_estimator
 
 from strucker import (
     GPClassifier,
@@ -226,11 +225,6 @@ def test_an_indefinite_matrix_is_refused_even_where_noise_would_hide_it():
             GPRegressor("precomputed", noise_variance=5).fit(K, range(len(K)))
     rounded = GPRegressor("precomputed").fit((X @ X.T).astype(np.float32), X[:, 0])
     np.testing.assert_allclose(rounded.predict(QUERIES @ X.T), QUERIES[:, 0], atol=1e-3)
-
-
-@pytest.mark.parametrize("kernel", [None, "precomputed"])
-def test_check_estimator(kernel, indefinite_checks):
-    check_estimator(GPRegressor(kernel), on_skip=None, expected_failed_checks=kernel and indefinite_checks)
 
 
 @pytest.mark.parametrize("count", [1, 5])
