@@ -13,6 +13,7 @@ from strucker.data.alphabets import ALPHABETS
 from strucker.data.labels import spell
 from strucker.data.ragged import row_sums
 from strucker.data.sequences import SequenceEncoder, Sequences
+from strucker.engine.memory import check_memory
 from strucker.hmm.base import checked_probabilities, logit_gradient, normalized
 from strucker.hmm.chain import Emissions
 from strucker.hmm.markov import Emitter, HiddenMarkovModel
@@ -22,7 +23,7 @@ class Letters(Emitter):
     """Values are columns of the emission matrix. Higher ones are ambiguous: every state emits them with 1."""
 
     def __init__(self, probabilities: np.ndarray, n_ambiguous: int) -> None:
-        self.probabilities = probabilities
+        self.probabilities, self.n_parameters = probabilities, probabilities.size
         self._table = np.vstack([probabilities.T, np.ones((n_ambiguous, len(probabilities)))])
 
     def emissions(self, values: np.ndarray) -> Emissions:
@@ -50,8 +51,9 @@ class CategoricalHMM(HiddenMarkovModel):
 
     Parameters
     ----------
-    alphabet : "dna", "rna", "protein" or "text"
+    alphabet : {"dna", "rna", "protein", "text"}
     n_states : int
+        At most 2,000.
     n_iter : int
         The most rounds of Baum-Welch for each start.
     tol : float
@@ -168,6 +170,8 @@ class CategoricalHMM(HiddenMarkovModel):
             codes.sort(key=lambda code: _rank(spellings.get(code) or spell(chr(code))))
             self.letter_codes_ = np.array(codes, np.uint64)
         n_letters = self._n_letters()
+        what = f"Training {self.n_states:,} states on {n_letters:,} letters"
+        check_memory(128 * n_letters * int(self.n_states), what, "Use fewer states, or merge rare tokens.")
         counts = np.bincount(self._values(batch), minlength=n_letters)[:n_letters] + 1
         self.emissionprob_ = normalized(counts * random.gamma(3.0, size=(self.n_states, n_letters)))
 

@@ -14,8 +14,10 @@ from strucker.hmm.markov import Emitter
 class Gaussians(Emitter):
     """The Fisher scores are in the means, then the log variances. Correlations stay as they are."""
 
+    bytes_per_state = 24  # a log density, its share of the largest, and a count
+
     def __init__(self, means: np.ndarray, variances: np.ndarray, log_determinants: np.ndarray) -> None:
-        self.means, self.variances = means, variances
+        self.means, self.variances, self.n_parameters = means, variances, 2 * means.size
         self._log_peaks = -(log_determinants + means.shape[1] * np.log(2 * np.pi)) / 2
 
     def emissions(self, values: np.ndarray) -> Emissions:
@@ -62,7 +64,7 @@ class FullGaussians(Gaussians):
         factors = np.linalg.cholesky(covariances)
         log_determinants = 2 * np.log(np.linalg.diagonal(factors)).sum(axis=1)
         super().__init__(means, np.linalg.diagonal(covariances), log_determinants)
-        self._whiteners = np.linalg.inv(factors)
+        self._whiteners, self.n_parameters = np.linalg.inv(factors), means.size + covariances.size
         self.seconds_per_position = 2e-10 * covariances.size + 5e-9 * means.size + 3e-8 * len(means)
 
     def statistics(self, values: np.ndarray, counts: np.ndarray) -> np.ndarray:

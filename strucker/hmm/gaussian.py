@@ -9,10 +9,12 @@ from sklearn.cluster import kmeans_plusplus
 
 from strucker._parameters import check_choice, check_number
 from strucker.data.frames import FrameEncoder, Frames
+from strucker.engine.memory import check_memory
 from strucker.hmm.densities import Gaussians, checked_gaussians
 from strucker.hmm.markov import HiddenMarkovModel
 
 _SAMPLE_PER_STATE = 300  # frames that choose the first means
+_MAX_SAMPLE = 12_000
 _UNUSED = 1e-10  # a state with fewer expected frames keeps its Gaussian
 
 
@@ -26,7 +28,8 @@ class GaussianHMM(HiddenMarkovModel):
     Parameters
     ----------
     n_states : int
-    covariance_type : "diag" or "full"
+        At most 2,000.
+    covariance_type : {"diag", "full"}
     min_variance : float
         No state's variance falls below this share of the feature's variance in the training data.
     n_iter, tol, n_init, pseudocount, warm_start, random_state
@@ -100,7 +103,12 @@ class GaussianHMM(HiddenMarkovModel):
         return batch.values_with(self._emitter().means.shape[1])
 
     def _start_emissions(self, batch: Frames, random: np.random.RandomState) -> None:
-        sample = batch.values[random.randint(len(batch.values), size=_SAMPLE_PER_STATE * self.n_states)]
+        n_states, width = int(self.n_states), batch.values.shape[1]
+        if self.covariance_type == "full":
+            what = f"Training {n_states:,} covariance matrices of {width:,} features"
+            check_memory(128 * n_states * width**2, what, "Use covariance_type='diag'.")
+        size = min(_SAMPLE_PER_STATE * n_states, _MAX_SAMPLE)
+        sample = batch.values[random.randint(len(batch.values), size=size)]
         center, variances = sample.mean(axis=0), _variances(sample)
         self.means_ = center + np.sqrt(variances) * _centers(
             (sample - center) / np.sqrt(variances), self.n_states, random
@@ -138,8 +146,9 @@ def _centers(points: np.ndarray, n: int, random: np.random.RandomState) -> np.nd
     """A few rounds of k-means. Unlike `KMeans`, it uses no OpenMP and takes fewer distinct points than n."""
     centers = kmeans_plusplus(points, n, random_state=random)[0]
     for _ in range(5):
-        members = np.eye(n)[cdist(points, centers, "sqeuclidean").argmin(axis=1)]
-        centers = (centers + members.T @ points) / (1 + members.sum(axis=0)[:, None])
+        nearest = cdist(points, centers, "sqeuclidean").argmin(axis=1)
+        np.add.at(centers, nearest, points)
+        centers /= 1 + np.bincount(nearest, minlength=n)[:, None]
     return centers
 
 

@@ -12,17 +12,24 @@ from sklearn.utils import check_random_state
 
 from strucker._parameters import check_integer, check_number
 from strucker.data.ragged import lengths_of, take_rows
-from strucker.engine.threads import map_chunks
+from strucker.engine.config import thread_count
+from strucker.engine.memory import check_memory
+from strucker.engine.threads import PIECE_SECONDS, map_chunks
 from strucker.hmm.base import GenerativeModel, checked_probabilities, logit_gradient, normalized
 from strucker.hmm.chain import Chain, Emissions, Expectations
 
 T = TypeVar("T")
 
+MAX_STATES = 2000  # a position then takes half a millisecond in each round
+_WAITING_COUNTS = 2**24
+
 
 class Emitter:
     """The checked emission parameters of all states. `values` has a letter or frame for each position."""
 
+    n_parameters: int
     seconds_per_position = 0.0
+    bytes_per_state = 0  # at each position
 
     @abstractmethod
     def emissions(self, values: np.ndarray) -> Emissions: ...
@@ -93,7 +100,9 @@ class HiddenMarkovModel(GenerativeModel):
         return np.concatenate(self._map(self._values(batch), batch.offsets, "each", write))[:, None]
 
     def score_units(self) -> np.ndarray:
-        return np.concatenate([np.ones(self.n_states * (1 + self.n_states)), self._emitter().score_units()])
+        return np.concatenate(
+            [np.ones(self.n_states), np.ones(np.size(self.transmat_)), self._emitter().score_units()]
+        )
 
     # What subclasses define.
 
@@ -113,16 +122,18 @@ class HiddenMarkovModel(GenerativeModel):
     # Training.
 
     def _best_start(self, batch: Any) -> Self:
-        random, n = check_random_state(self.random_state), self.n_states
-        candidates = [type(self)(**self.get_params()) for _ in range(self.n_init)]
-        for number, model in enumerate(candidates):
-            # Lasting states are the commoner structure, but every other start leaves that open.
-            stay = 0.0 if number % 2 else 0.5
-            model.startprob_ = np.full(n, 1 / n)
-            model.transmat_ = stay * np.eye(n) + (1 - stay) * random.dirichlet(np.full(n, 2.0), n)
-            model._start_emissions(batch, random)
-            model._baum_welch(model._values(batch), batch.offsets)
-        return max(candidates, key=lambda model: model.score(batch)) if self.n_init > 1 else candidates[0]
+        random = check_random_state(self.random_state)
+        # Lasting states are the commoner structure, but every other start leaves that open.
+        models = (self._trained(batch, 0.0 if number % 2 else 0.5, random) for number in range(self.n_init))
+        return max(models, key=lambda model: model.score(batch)) if self.n_init > 1 else next(models)
+
+    def _trained(self, batch: Any, stay: float, random: np.random.RandomState) -> Self:
+        model, n = type(self)(**self.get_params()), self.n_states
+        model.startprob_ = np.full(n, 1 / n)
+        model.transmat_ = stay * np.eye(n) + (1 - stay) * random.dirichlet(np.full(n, 2.0), n)
+        model._start_emissions(batch, random)
+        model._baum_welch(model._values(batch), batch.offsets)
+        return model
 
     def _baum_welch(self, values: np.ndarray, offsets: np.ndarray) -> None:
         update_emissions = self._updater(values)
@@ -167,8 +178,14 @@ class HiddenMarkovModel(GenerativeModel):
             return finish(found, chunk, values[positions], own_offsets)
 
         seconds = lengths_of(offsets) * (chain.seconds_per_position() + emitter.seconds_per_position)
+        n_parameters = chain.transitions.size + emitter.n_parameters
         if counted == "each":
-            seconds += 1e-8 * len(self.score_units())
+            seconds += 1e-8 * n_parameters
+        else:  # each chunk lays out every parameter anew, and its counts wait for those of the others
+            most_chunks = max(_WAITING_COUNTS // n_parameters, 8)
+            seconds *= min(1, most_chunks * PIECE_SECONDS / (seconds.sum() or 1))
+        per_position = 16 * bool(counted) + emitter.bytes_per_state
+        _check_room(lengths_of(offsets), per_position * chain.n_states)
         return map_chunks(run, seconds, "Forward-backward") or [run(slice(0, 0))]
 
     def _chain(self) -> Chain:
@@ -183,13 +200,21 @@ class HiddenMarkovModel(GenerativeModel):
         self._chain(), self._emitter()
 
     def _check_parameters(self) -> None:
-        for name in ("n_states", "n_iter", "n_init"):
-            check_integer(self, name)
+        check_integer(self, "n_states", high=MAX_STATES)
+        check_integer(self, "n_iter")
+        check_integer(self, "n_init")
         for name in ("tol", "pseudocount"):
             check_number(self, name, allow_zero=True)
 
     def __sklearn_is_fitted__(self) -> bool:
         return all(hasattr(self, name) for name in ("startprob_", "transmat_", *self._emission_attributes))
+
+
+def _check_room(lengths: np.ndarray, bytes_per_position: int) -> None:
+    longest = int(lengths.max(initial=0))
+    at_once = min(longest * thread_count(), int(lengths.sum()))
+    what = f"Forward-backward on a sequence of {longest:,} positions"
+    check_memory(at_once * bytes_per_position, what, "Split it, or use fewer states.")
 
 
 def has_converged(history: list[float], tolerance: float) -> bool:

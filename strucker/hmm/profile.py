@@ -17,6 +17,8 @@ from strucker.hmm.family import Family
 from strucker.hmm.hmmer import build_profiles, read_profiles
 from strucker.hmm.striped import Profile, StripedProfile
 
+MAX_NODES = 100_000  # a pair of that length takes minutes to train on
+
 
 class ProfileHMM(GenerativeModel):
     """One or more of HMMER's Plan 7 profiles, with match, insert and delete states (Eddy 2011).
@@ -27,7 +29,7 @@ class ProfileHMM(GenerativeModel):
 
     Parameters
     ----------
-    alphabet : "protein", "dna" or "rna"
+    alphabet : {"protein", "dna", "rna"}
     n_profiles : int
         How many profiles `fit` learns for each class, each from another seed sequence.
     classes : list or None
@@ -165,6 +167,11 @@ class ProfileHMM(GenerativeModel):
         members = members[row_sums(members.letters < self._letters().size, members.offsets) > 0]
         if not len(members):
             raise ValueError(f"ProfileHMM cannot learn the profile {name!r}: its sequences have no residues.")
+        if members.lengths.max() > MAX_NODES:
+            raise ValueError(
+                f"ProfileHMM cannot learn the profile {name!r}: one of its sequences has "
+                f"{members.lengths.max():,} letters, and the limit is {MAX_NODES:,}. Cut out the domain."
+            )
         family = Family(members, self._letters(), random)
         return [
             family.learn(seed, self.n_iter, self.pseudocount, name) for seed in family.seeds(self.n_profiles)

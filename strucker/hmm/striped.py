@@ -79,9 +79,8 @@ class StripedProfile:
         """Summed over the sequences, for each node: its emissions, then the transitions that lead to it."""
         scores = np.empty((len(batch), self.emissions.size))
         _, visits, steps = self._count(batch, scores)
-        emissions = (weights @ scores).reshape(self.n_nodes, -1) + self.emissions * (weights @ visits)[
-            :, None
-        ]
+        emissions = (weights @ scores).reshape(self.n_nodes, -1)
+        emissions += self.emissions * (weights @ visits)[:, None]
         return np.hstack([np.maximum(emissions, 0), (weights @ steps).T])
 
     def _write(self, batch: Sequences, scores: np.ndarray) -> np.ndarray:

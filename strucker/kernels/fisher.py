@@ -4,7 +4,6 @@ import copy
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.mixture import GaussianMixture
@@ -12,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from strucker._parameters import check_choice, check_number, reject
 from strucker.data.batch import Encoder
+from strucker.engine.memory import check_memory
 from strucker.hmm.base import GenerativeModel, empty_scores
 from strucker.hmm.mixture import Mixture
 from strucker.kernels.features import FeatureKernel
@@ -29,13 +29,13 @@ class FisherKernel(FeatureKernel):
     ----------
     model : an HMM, scikit-learn's GaussianMixture, or a list of models, whose scores are joined
         `fit` trains a clone. A profile from a file and a model in a `FrozenEstimator` stay as they are.
-    information : "identity", "diagonal" or "full"
+    information : {"identity", "diagonal", "full"}
         How much of F is used. `"full"` shrinks the correlations by Ledoit and Wolf's estimate.
     regularization : float
         This share of the mean of F's diagonal is added to it. It is also the least shrinkage.
     likelihood_weight : float
         Above 0, the standardised log-likelihoods are further features, with this weight beside the scores.
-    normalize : "cosine", "tanimoto" or None
+    normalize : {"cosine", "tanimoto", None}
 
     Attributes
     ----------
@@ -52,6 +52,8 @@ class FisherKernel(FeatureKernel):
     array([[12.,  4.],
            [ 4.,  4.]])
     """
+
+    axes_: np.ndarray | None
 
     def __init__(
         self,
@@ -148,8 +150,7 @@ class FisherKernel(FeatureKernel):
     def _learn_correlations(self, scaled: np.ndarray) -> None:
         """Only the span of the training scores needs axes; everywhere else F is the shrinkage."""
         n, width = scaled.shape
-        _, singular_values, self.axes_ = scipy.linalg.svd(scaled, full_matrices=False)
-        eigenvalues = singular_values**2 / n
+        eigenvalues, self.axes_ = _principal_axes(scaled)
         # Ledoit and Wolf (2004): the sampling error of F, over its distance from the identity.
         error = (np.mean(np.vecdot(scaled, scaled) ** 2) - eigenvalues @ eigenvalues) / n
         distance = eigenvalues @ eigenvalues - 2 * eigenvalues.sum() + width
@@ -167,6 +168,18 @@ class FisherKernel(FeatureKernel):
     def _standardize(self, log_likelihoods: np.ndarray) -> np.ndarray:
         """Close relatives score hundreds of bits and distant ones a few, so the far range is compressed."""
         return np.arcsinh((log_likelihoods - self.likelihood_medians_) / self.likelihood_spreads_)
+
+
+def _principal_axes(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The eigenvalues of the mean of g g' that are above rounding error, and their eigenvectors as rows."""
+    n, width = scores.shape
+    side = min(n, width)
+    check_memory(8 * side * (width + 4 * side), "The full Fisher information", "Use information='diagonal'.")
+    # The smaller of the two products has the same eigenvalues, and is several times quicker than an SVD.
+    values, vectors = np.linalg.eigh(scores @ scores.T if n < width else scores.T @ scores)
+    kept = values > 1e-12 * values[-1]
+    values, axes = values[kept], vectors.T[kept]
+    return values / n, (axes / np.sqrt(values)[:, None]) @ scores if n < width else axes
 
 
 def _unwrapped(model: Any) -> Any:

@@ -2,6 +2,7 @@ from numpy import ndarray
 
 N_LANES: int
 
+def band_height(scores: ndarray, gap_open: float, gap_extend: float) -> int: ...
 def align(
     x_letters: ndarray,
     x_offsets: ndarray,

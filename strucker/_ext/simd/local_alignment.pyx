@@ -230,11 +230,22 @@ cdef void align_lanes(Job *job, Items x, Py_ssize_t n_rows, Items y, const int64
         band = end
 
 
+cpdef Py_ssize_t band_height(const double[:, ::1] scores, double gap_open, double gap_extend):
+    """How many rows can share a unit. With none, a pair that overflows is redone in logarithms."""
+    cdef Py_ssize_t a, b
+    cdef double largest = 0
+    for a in range(scores.shape[0]):
+        for b in range(scores.shape[1]):
+            largest = max(largest, fabs(scores[a, b]))
+    # From one row to the next, a sum can gain a pair, shed a letter of a gap, and branch into new gaps.
+    cdef double rise = largest + gap_extend + 2 * log1p(exp(-gap_open) / max(1 - exp(-gap_extend), 1e-4))
+    return <Py_ssize_t>min(max((SAFE_LOG - 2 * gap_open) / (rise + 1e-9) - 2 * COLUMNS, 0), MAX_BAND)
+
+
 cdef int prepare(Job *job, const double[:, ::1] scores, double gap_open, double gap_extend,
                  Py_ssize_t n_rows, Py_ssize_t n_letters) except -1:
     """Fill in the job, whose scratch is one block that starts at `profile`."""
     cdef Py_ssize_t a, b
-    cdef double largest = 0, rise, rows
     job.n_symbols, job.scores = scores.shape[0], &scores[0, 0]
     if job.n_symbols >= MAX_SYMBOLS:
         raise ValueError(f"The score table has {job.n_symbols} symbols; the limit is {MAX_SYMBOLS - 1}.")
@@ -242,13 +253,9 @@ cdef int prepare(Job *job, const double[:, ::1] scores, double gap_open, double 
         job.factors[job.n_symbols][b] = 0
         for a in range(job.n_symbols):
             job.factors[a][b] = exp(scores[a, b])
-            largest = max(largest, fabs(scores[a, b]))
     job.gap_open, job.gap_extend = gap_open, gap_extend
     job.opening, job.extension = exp(-gap_open), exp(-gap_extend)
-    # From one row to the next, a sum can gain a pair, shed a letter of a gap, and branch into new gaps.
-    rise = largest + gap_extend + 2 * log1p(job.opening / max(1 - job.extension, 1e-4))
-    rows = (SAFE_LOG - 2 * gap_open) / (rise + 1e-9) - 2 * COLUMNS
-    job.band_height = <Py_ssize_t>min(max(rows, 0), MAX_BAND)
+    job.band_height = band_height(scores, gap_open, gap_extend)
     job.rescales = job.band_height > 0
     job.band_height = job.band_height or MAX_BAND
     job.n_redone = 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from strucker._ext.simd.local_alignment import N_LANES, align, align_with_itself
+from strucker._ext.simd.local_alignment import N_LANES, align, align_with_itself, band_height
 from strucker._parameters import check_number, reject
 from strucker.data.sequences import Sequences
 from strucker.engine.threads import map_chunks
@@ -17,6 +17,7 @@ from strucker.kernels.sequence.pairwise import Rows, check_duration, lane_fill, 
 from strucker.kernels.sequence.substitution import score_table
 
 _CELL_SECONDS = 1.2e-9  # in all lanes
+_LOG_SECONDS = 1e-7
 _TILE_LETTERS = 4000  # of rows, which share the work of loading each column
 _MAX_EXPONENT = 1e100  # of a score or gap cost times beta, so that their sums stay finite
 
@@ -33,14 +34,14 @@ class Scoring:
         def compare(x: Rows, y: Rows, out: np.ndarray) -> None:
             align(*x, *y, longest_first(y), self.scores, self.gap_open, self.gap_extend, out)
 
-        _check_duration(X, Y)
+        self._check_duration(X, Y)
         fill = lane_fill(compare, (X.letters, X.offsets), (Y.letters, Y.offsets), N_LANES)
         seconds = _CELL_SECONDS / min(max(len(X), len(Y)), N_LANES)
         height = min(math.ceil(_TILE_LETTERS / (X.lengths.mean() + 1)), 32)
         return Work(fill, (X.lengths + 4) * seconds, Y.lengths + 4.0, height=height, width=32 * N_LANES)
 
     def self_values(self, X: Sequences) -> np.ndarray:
-        _check_duration(X, X)
+        self._check_duration(X, X)
         values = np.empty(len(X))
 
         def fill(chunk: slice) -> None:
@@ -54,10 +55,14 @@ class Scoring:
     def _arguments(self) -> tuple[np.ndarray, float, float]:
         return self.scores, self.gap_open, self.gap_extend
 
-
-def _check_duration(X: Sequences, Y: Sequences) -> None:
-    seconds = _CELL_SECONDS * X.lengths.max() * Y.lengths.max()
-    check_duration(X, Y, seconds, "Use SubstringKernel, whose time is linear.")
+    def _check_duration(self, X: Sequences, Y: Sequences) -> None:
+        cells = float(X.lengths.max()) * Y.lengths.max()
+        if band_height(*self._arguments):
+            check_duration(X, Y, cells * _CELL_SECONDS, "Use SubstringKernel, whose time is linear.")
+        else:
+            check_duration(
+                X, Y, cells * _LOG_SECONDS, "Scores this large are summed in logarithms: lower beta."
+            )
 
 
 class LocalAlignmentKernel(ResidueKernel, NormalizedKernel):

@@ -7,7 +7,7 @@ import numpy as np
 from strucker._parameters import check_integer
 from strucker.data.sequences import Sequences
 from strucker.engine.counts import Counts
-from strucker.engine.memory import fits
+from strucker.engine.memory import check_memory, fits
 from strucker.engine.products import ENTRY_BYTES, ENTRY_SECONDS
 from strucker.engine.tiles import Work
 from strucker.kernels.features import CountKernel
@@ -16,6 +16,7 @@ from strucker.kernels.sequence.base import SequenceKernel
 from strucker.kernels.sequence.kmers import kmer_keys
 from strucker.kernels.sequence.suffix_trees import SuffixTrees
 
+_KEY_BYTES = 48  # for a key, its slots in the table, and its count
 _WIDE_RANGE = 8  # from so many lengths, a suffix tree is quicker to build than their counts
 
 
@@ -71,6 +72,10 @@ class SpectrumKernel(SequenceKernel, CountKernel):
 
     def counts(self, X: Sequences) -> Counts:
         lengths = self._lengths(X)
+        n_keys = len(X.letters) * len(lengths) * (1 + self.reverse_complement)
+        check_memory(
+            _KEY_BYTES * n_keys, f"Counting {n_keys:,} k-mers at once", "Split the longest sequences."
+        )
         n_possible = 2 * X.alphabet.size ** lengths[-1] if X.alphabet and lengths and self.k < 14 else np.inf
         if not self.reverse_complement:
             return Counts.of(kmer_keys(X, lengths), X.offsets, n_possible=n_possible)

@@ -19,6 +19,7 @@ _STATE_SECONDS = 3.8e-10  # one order of one cell of the recurrence, in all lane
 _SKIP_SECONDS = 1.1e-10  # one vector of orders, at a cell without a match
 _MATCH_SECONDS = 3.2e-9
 _WORD_SECONDS = 6e-10 / N_LANES  # one open subsequence at one letter
+_LOG_SECONDS = 6e-8  # one order of one cell, in logarithms
 _SAMPLE = 4096  # letters that tell how often cells match
 _REMEDY = "Lower n, or use SubstringKernel, whose time is linear."
 
@@ -78,6 +79,7 @@ class Recurrence:
         x, y = X.ranks_in(Y), Y.ranks
         if min(np.count_nonzero(x >= 0), np.count_nonzero(y >= 0)) < self.lowest:
             return -math.inf
+        check_duration(X, Y, _LOG_SECONDS * len(x) * len(y) * len(self.weights), _REMEDY)
         ramp = np.arange(len(y)) * math.log(self.decay)
         totals = np.full(len(self.weights), -np.inf)
         above = np.full((len(self.weights), len(y)), -np.inf)  # prefixes of 0, 1, ... letters
@@ -150,6 +152,7 @@ class Expansion:
 
     def features(self, X: Sequences) -> np.ndarray:
         """The features of one of the two sides."""
+        check_duration(X, X, X.lengths.max() * self._letter_seconds(), _REMEDY)
         weights, decay = self._recurrence.weights, self._recurrence.decay
         letters = X.ranks_in(self._sides[-1])
         words = self._size ** np.arange(self._top + 1)

@@ -1,5 +1,6 @@
 """The all-substrings kernel."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -80,8 +81,11 @@ class SubstringKernel(SequenceKernel, NormalizedKernel):
         yield compute(self._trees(X, sloped=True).work(X, X), symmetric=True)
 
     def _trees(self, X: Sequences, sloped: bool = False) -> SuffixTrees:
-        longest = min(int(X.lengths.max()), self.max_length or np.inf)
+        shortest = int(self.min_length)
+        count = min(int(X.lengths.max()), int(self.max_length or 2**62)) - shortest + 1
+        if self.decay < 1:  # beyond that, every weight is 0 in float64
+            count = min(count, math.ceil(746 / -math.log(self.decay)) + 1)
         # Normalisation cancels a common factor: drop that of the shortest substrings, lest it underflow.
-        powers = np.arange(max(longest - self.min_length + 1, 0)) + self.min_length * (not self.normalize)
+        powers = np.arange(max(count, 0)) + float(shortest) * (not self.normalize)
         weights = float(self.decay) ** powers * (powers if sloped else 1)
-        return SuffixTrees(self.min_length, weights, both_strands=self.reverse_complement)
+        return SuffixTrees(shortest, weights, both_strands=self.reverse_complement)

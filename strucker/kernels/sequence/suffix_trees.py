@@ -83,18 +83,19 @@ class _Digits:
         reference = min(batches, key=lambda batch: batch.n_ranks)
         size, parts = reference.n_ranks, [batch.ranks_in(reference) for batch in batches]
         lengths = np.concatenate([batch.lengths for batch in batches])
-        if trees.both_strands:
-            parts, lengths = list(map(_with_other_strand, parts, batches)), 2 * lengths + 1
+        lengths = 2 * lengths + 1 if trees.both_strands else lengths
         n_digits, first_counted = 1, 0
         if size > _MAX_LINKS:
             n_digits = math.ceil(math.log(size, _MAX_LINKS // 2))
             first_counted = math.floor(size ** (1 / n_digits)) + 1
             spellings = _spell(size, first_counted, n_digits)
             parts, size = [spellings.take(part, axis=0).ravel() for part in parts], 2 * first_counted
+        _check_room(lengths * n_digits * (1 + (trees.match != "product")), size)
+        if trees.both_strands:
+            parts = list(map(_with_other_strand, parts, batches))
         self.letters = np.concatenate([*parts, [-1]], dtype=np.int8)  # never empty
         self._offsets = offsets_of(lengths * n_digits)
         self._first_items = [0, len(batches[0])][: len(batches)]
-        _check_room(lengths * n_digits * (1 + (trees.match != "product")), size)
         weights = np.zeros(lengths.max() + 1)
         span = weights[trees.shortest :][: len(trees.weights)]
         span[:] = trees.weights[: len(span)] / (1 + trees.both_strands)

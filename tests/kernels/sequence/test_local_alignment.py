@@ -36,7 +36,8 @@ def by_enumeration(x, y, gap_open, gap_extend, beta):
 def by_logarithms(x, y, matrix="BLOSUM62", gap_open=11, gap_extend=1, beta=0.5):
     """The paper's recurrence, a row at a time."""
     table = substitution_matrices.load(matrix)
-    scores = {a: beta * np.array([table[a, b] for b in y]) for a in set(x)}
+    columns = list(map(table.alphabet.index, y))
+    scores = dict(zip(table.alphabet, beta * np.array(table)[:, columns], strict=True))
     opening, extension = beta * gap_open, beta * gap_extend
     ramp = extension * np.arange(len(y) + 1)
     paired, gap_x, gap_y = np.full((3, len(y) + 1), -np.inf)
@@ -107,7 +108,7 @@ def test_long_matches_and_repeats_stay_on_the_fast_path(alphabet, letters, param
 
 
 def test_dna_uses_nuc44():
-    X = random_sequences([900, 30, 700], "ACGTACGTNR")
+    X = random_sequences([500, 30, 400], "ACGTACGTNR")
     expected = [[by_logarithms(x, y, "NUC.4.4") for y in X] for x in X]
     assert_allclose(LocalAlignmentKernel("dna", normalize=None)(X), expected, rtol=1e-10)
 
@@ -162,3 +163,9 @@ def test_a_float32_beta_loses_no_digits():
     X, beta = random_sequences([40, 50]), np.float32(0.3)
     single, double = (LocalAlignmentKernel("protein", beta=b, normalize=None)(X) for b in (beta, float(beta)))
     assert_allclose(single, double, rtol=1e-13)
+
+
+@pytest.mark.parametrize(("beta", "length"), [(0.5, 10**7), (1000, 500_000)])
+def test_a_pair_that_would_take_hours_is_refused(beta, length):
+    with pytest.raises(ValueError, match="limit for one pair"):
+        LocalAlignmentKernel("dna", beta=beta)(["A" * length])

@@ -62,3 +62,8 @@ def test_keeps_the_contract(shift):
 def test_impossible_parameters(parameters):
     with pytest.raises(ValueError, match=f"{next(iter(parameters))} must be an integer"):
         WeightedDegreeKernel("dna", **parameters)(["ACGT"])
+
+
+def test_a_pair_that_would_take_hours_is_refused():
+    with pytest.raises(ValueError, match=r"limit for one pair.*Lower shift"):
+        WeightedDegreeKernel("dna", shift=10**7)(["A" * 3 * 10**6])
