@@ -1,4 +1,5 @@
 import io
+from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
@@ -6,8 +7,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from strucker import KernelRidge, WeisfeilerLehmanKernel, explain, plot
+from strucker import KernelRidge, SpectrumKernel, WeisfeilerLehmanKernel, explain, plot
 
+matplotlib = pytest.importorskip("matplotlib")
 Figure = pytest.importorskip("matplotlib.figure").Figure
 RANDOM = np.random.default_rng(0)
 CLASSES = np.array(["_a", r"$\bad{$"] * 10)
@@ -68,12 +70,59 @@ def test_roc(ax):
 def test_letters_are_as_tall_as_their_contributions(ax):
     pytest.importorskip("logomaker")
     plot.logo("tAcG $é", [9, 2, -1, 3, 1, 1, 1], span=(1, 7), ax=ax)
-    boxes = sorted((patch.get_path().get_extents() for patch in ax.patches), key=lambda box: box.x0)
+    boxes = [path.get_extents() for path in ax.collections[0].get_paths()]
+    np.testing.assert_allclose([(box.x0 + box.x1) / 2 for box in boxes], range(1, 7))
     np.testing.assert_allclose([(box.y0, box.y1) for box in boxes[:3]], [(0, 2), (-1, 0), (0, 3)], atol=1e-9)
     with pytest.raises(ValueError, match="each of the 2 letters"):
         plot.logo("AC", [1], ax=ax)
     with pytest.raises(ValueError, match="span="):
         plot.logo("A" * 1001, np.ones(1001), ax=ax)
+
+
+def test_tokens_get_bars_and_the_remainder_is_stated(ax):
+    tokens = ["a", 7, ("b", 1), "a"]
+    model = KernelRidge(SpectrumKernel("text", 1, normalize=None), alpha=1).fit([tokens, ["c"]], [3, 1])
+    [why] = explain(model, [tokens])
+    plot.logo(tokens, why, span=(1, 4), ax=ax)
+    assert [bar.get_height() for bar in ax.patches] == why.contributions[1:].tolist()
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["7", "('b', 1)", "a"]
+    assert f"remainder {why.remainder:.3g}" in ax.get_ylabel()
+
+
+TEXTS = [r"$\bad{$", r"\$x$", "<b>&", "a\nb"]
+PICTURES = {
+    "gram": lambda ax: plot.gram(np.eye(4), TEXTS, ax=ax),
+    "kernel_pca": lambda ax: plot.kernel_pca(np.eye(4), TEXTS, ax=ax),
+    "roc": lambda ax: plot.roc(TEXTS, np.eye(4), ax=ax),
+    "calibration": lambda ax: plot.calibration(TEXTS, np.eye(4), ax=ax),
+    "logo": lambda ax: plot.logo(TEXTS, np.ones(4), ax=ax),
+    "features": lambda ax: plot.features(pd.DataFrame({"feature": TEXTS, "weight": 1}), ax=ax),
+    "mutations": lambda ax: plot.mutations(pd.DataFrame(np.eye(4), columns=TEXTS), ax=ax),
+    "graph": lambda ax: plot.graph(labelled_nodes(["$a_$", *TEXTS[1:]]), np.ones(4), ax=ax),
+}
+
+
+def labelled_nodes(labels, edges=()):
+    graph = nx.DiGraph(edges)
+    graph.add_nodes_from((node, {"label": label}) for node, label in enumerate(labels))
+    return graph
+
+
+@pytest.mark.parametrize("name", PICTURES)
+def test_users_text_is_drawn_as_written(name):
+    figure, file = Figure(), io.BytesIO()
+    PICTURES[name](figure.subplots())
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(file, format="svg")
+    drawn = {text.partition(" (AUC")[0] for text in ElementTree.fromstring(file.getvalue()).itertext()}
+    assert {"$a_$" if name == "graph" else TEXTS[0], r"\$x$", "<b>&", "a b"} <= drawn
+
+
+def test_users_text_never_reaches_tex():
+    with matplotlib.rc_context({"text.usetex": True}):
+        for name, draw in PICTURES.items():
+            texts = draw(Figure().subplots()).findobj(matplotlib.text.Text)
+            assert {text.get_usetex() for text in texts if "<b>" in text.get_text()} == {False}, name
 
 
 @pytest.mark.filterwarnings("error")
@@ -106,6 +155,18 @@ def test_graphs_features_and_mutations(ax):
     assert [bar.get_width() for bar in plot.features(table, ax=ax).containers[0]] == [2, -1]
     effects = pd.DataFrame(POINTS, columns=list("ACG"))[5:9]
     assert plot.mutations(effects, ax=ax).images[0].get_extent()[:2] == [4.5, 8.5]
+    gaps = plot.mutations(effects.loc[[8, 5]], ax=ax).images[1].get_array().mask
+    assert gaps[0].tolist() == [False, True, True, False]
+
+
+def test_a_large_graph_is_shown_around_its_largest_contribution(ax, monkeypatch):
+    monkeypatch.setattr(plot.items, "MAX_NODES", 3)
+    plot.graph(labelled_nodes("abcdefg", nx.path_graph(7, nx.DiGraph)), [0, 0, 0, 0, -2, 1, 0], ax=ax)
+    assert [(text.get_text(), text.get_color()) for text in ax.texts] == [
+        ("d", "black"),
+        ("e", "white"),
+        ("f", "black"),
+    ]
 
 
 def test_an_empty_table_of_mutations_is_refused():

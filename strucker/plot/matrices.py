@@ -9,13 +9,19 @@ from sklearn.decomposition import KernelPCA
 from sklearn.utils import check_array
 
 from strucker.models.base import squared_distances
-from strucker.plot.style import MAX_CLASSES, axes, color_bar, legend, one_each, palette, plain
+from strucker.plot.style import LITERAL, MAX_CLASSES, axes, color_bar, legend, one_each, palette, plain
 
 
 def gram(K: Any, labels: Any = None, *, ax: Any = None) -> Any:
     """A heat map of K, ordered by class and, within a class or without labels, by hierarchical clustering.
 
     The colours span the 1st to the 99th percentile off the diagonal, which would otherwise drown the rest.
+
+    Parameters
+    ----------
+    K : square array
+    labels : a class for each item, optional
+    ax : matplotlib axes, optional
     """
     K = _square(K)
     labels = np.zeros(len(K)) if labels is None else one_each("labels", labels, len(K), "items")
@@ -33,8 +39,8 @@ def gram(K: Any, labels: Any = None, *, ax: Any = None) -> Any:
         for end in ends[:-1]:
             ax.axhline(end, color="white", linewidth=1.5)
             ax.axvline(end, color="white", linewidth=1.5)
-        ax.set_xticks(ends - sizes / 2, names, rotation=90 * (sum(map(len, names)) > 35))
-        ax.set_yticks(ends - sizes / 2, names)
+        ax.set_xticks(ends - sizes / 2, names, rotation=90 * (sum(map(len, names)) > 35), **LITERAL)
+        ax.set_yticks(ends - sizes / 2, names, **LITERAL)
         ax.tick_params(length=0)
     else:
         ax.set_xlabel(f"{len(K):,} items, similar ones together")
@@ -42,7 +48,15 @@ def gram(K: Any, labels: Any = None, *, ax: Any = None) -> Any:
 
 
 def kernel_pca(K: Any, y: Any = None, *, ax: Any = None) -> Any:
-    """The items on the first two principal axes of K, coloured by class or, if y holds floats, by value."""
+    """The items on the first two principal axes of K.
+
+    Parameters
+    ----------
+    K : square array
+    y : a class or a number for each item, optional
+        Colours the items: by value if it holds floats or many integers, and else by class.
+    ax : matplotlib axes, optional
+    """
     K = _square(K)
     y = np.zeros(len(K), int) if y is None else one_each("y", y, len(K), "items")
     points = np.zeros((len(K), 2))

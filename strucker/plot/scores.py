@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.stats import norm
+from scipy.special import ndtri
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import auc, roc_curve
 
@@ -13,14 +13,22 @@ _UNIT = -0.02, 1.02
 
 
 def predictions(y: Any, predicted: Any, std: Any = None, *, ax: Any = None) -> Any:
-    """Predicted against measured values and, given their standard deviations, 95% intervals."""
+    """Predicted against measured values.
+
+    Parameters
+    ----------
+    y, predicted : a number for each item
+    std : a standard deviation for each item, optional
+        Adds 95% intervals, and the share of values within them.
+    ax : matplotlib axes, optional
+    """
     y = np.asarray(y, float)
     predicted = one_each("predicted", predicted, len(y), "targets", float)
     ax, size = axes(ax), np.clip(4000 / max(len(y), 1), 3, 25)
     ax.scatter(y, predicted, s=size, color=COLORS[0], linewidths=0, alpha=0.8, zorder=2)
     note = f"RMSE {np.sqrt(np.mean((y - predicted) ** 2)):.3g}"
     if std is not None:
-        reach = norm.ppf(0.975) * one_each("std", std, len(y), "targets", float)
+        reach = ndtri(0.975) * one_each("std", std, len(y), "targets", float)
         ax.vlines(
             y, predicted - reach, predicted + reach, color=COLORS[0], linewidth=0.7, alpha=0.25, zorder=1
         )
@@ -35,7 +43,14 @@ def predictions(y: Any, predicted: Any, std: Any = None, *, ax: Any = None) -> A
 def roc(y: Any, scores: Any, *, classes: Any = None, ax: Any = None) -> Any:
     """The ROC curve or, for more than two classes, that of each against the rest.
 
-    `scores` comes from `decision_function` or `predict_proba`. `classes` names its columns, if y lacks some.
+    Parameters
+    ----------
+    y : a class for each item
+    scores : array
+        From `decision_function` or `predict_proba`.
+    classes : list, optional
+        The class of each column, if y lacks some.
+    ax : matplotlib axes, optional
     """
     curves = _one_against_rest(y, scores, classes)
     ax, lines, labels = _unit_square(ax, "False positive rate", "True positive rate"), [], []
@@ -50,13 +65,21 @@ def roc(y: Any, scores: Any, *, classes: Any = None, ax: Any = None) -> Any:
 def calibration(y: Any, predicted: Any, std: Any = None, *, classes: Any = None, ax: Any = None) -> Any:
     """How often things happen, against how likely the model said they were.
 
-    `predicted` holds probabilities, as for `roc`. With `std`, it holds the means of a regression, and the
-    curve shows how many values lie within each central interval.
+    Parameters
+    ----------
+    y : a class or a number for each item
+    predicted : array
+        Probabilities from `predict_proba` or, with `std`, the means of a regression.
+    std : a standard deviation for each item, optional
+        The curve then shows how many values lie within each central interval.
+    classes : list, optional
+        The class of each column, if y lacks some.
+    ax : matplotlib axes, optional
     """
     if std is not None:
         levels = np.linspace(0, 1, 51)
         errors = np.abs(np.asarray(y, float) - one_each("predicted", predicted, len(y), "targets", float))
-        reaches = np.outer(norm.ppf(0.5 + levels[1:-1] / 2), one_each("std", std, len(y), "targets", float))
+        reaches = np.outer(ndtri(0.5 + levels[1:-1] / 2), one_each("std", std, len(y), "targets", float))
         ax = _unit_square(ax, "Probability of the interval", "Share of values within it")
         ax.plot(levels[1:-1], (errors <= reaches).mean(axis=1), color=COLORS[0])
         return ax

@@ -12,6 +12,7 @@ COLORS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#00
 GUIDE = {"color": "0.6", "linewidth": 0.8, "zorder": 0}
 DIVERGING = "RdBu_r"  # red raises a value, and blue lowers it
 MAX_CLASSES = 20
+LITERAL: dict[str, Any] = {"usetex": False}  # for users' text, which TeX would run
 
 
 def matplotlib(module: str = "") -> Any:
@@ -39,7 +40,9 @@ def palette(count: int) -> Any:
 
 def legend(ax: Any, handles: list[Any], labels: Iterable[str], **options: Any) -> None:
     if len(handles) <= MAX_CLASSES:
-        ax.legend(handles, list(labels), fontsize="small", framealpha=0.8, edgecolor="none", **options)
+        box = ax.legend(handles, list(labels), fontsize="small", framealpha=0.8, edgecolor="none", **options)
+        for text in box.get_texts():
+            text.set(**LITERAL)
 
 
 def signed_scale(values: np.ndarray) -> Any:
@@ -58,3 +61,18 @@ def one_each(name: str, values: Any, count: int, of: str, dtype: Any = None) -> 
     if array.shape != (count,):
         raise ValueError(f"{name} needs one value for each of the {count} {of}, but has shape {array.shape}.")
     return array
+
+
+def contributions_of(source: Any, count: int, of: str) -> tuple[np.ndarray, str]:
+    """The values of an `Explanation` or an array, and a label for their axis."""
+    values = getattr(source, "contributions", source)
+    if isinstance(values, list) and values and hasattr(values[0], "contributions"):
+        raise ValueError("explain() gives a record for each item. Pass one of them, as in records[0].")
+    if values is None:
+        raise ValueError("This model's kernel gives no contributions to draw, only neighbors.")
+    array, label = one_each("contributions", values, count, of, float), "Contribution"
+    if not np.isfinite(array).all():
+        raise ValueError("contributions must be finite numbers, but hold NaN or infinity.")
+    if hasattr(source, "remainder"):  # or tiny values, at full colour, would seem to explain everything
+        label += f"\n(remainder {source.remainder:.3g})"
+    return array, label
