@@ -11,6 +11,8 @@ from strucker._ext.networkx_walk import flatten
 from strucker.data.graph_attributes import Attributes, Records
 from strucker.data.molecules import as_molecule, atoms_and_bonds, atoms_of, is_molecule
 
+_MOST_NODES = 10**8
+
 
 class FlatGraph(NamedTuple):
     """The nodes in order, and the outgoing edges of each in turn."""
@@ -49,6 +51,8 @@ def _from_matrix(item: Any, labels: Any = None) -> FlatGraph:
         )
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"an adjacency matrix must be square, but its shape is {matrix.shape}.")
+    if matrix.shape[0] > _MOST_NODES:  # an empty sparse matrix can have any shape
+        raise ValueError(f"it has {matrix.shape[0]:,} nodes, and the limit is {_MOST_NODES:,}.")
     degrees, neighbors, weights, is_symmetric = (
         _sparse_entries(matrix) if scipy.sparse.issparse(matrix) else _dense_entries(matrix)
     )

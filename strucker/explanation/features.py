@@ -22,8 +22,19 @@ def top_features(model: Any, n: int = 20, *, output: Any = None) -> pd.DataFrame
     Without normalisation, and with `match="product"`, every occurrence adds exactly that. The mismatch and
     gapped k-mer kernels list whole windows, at the cost of a few fits.
 
-    `model` and `output` are as in `explain`. With several classes or targets and no `output`, there are `n`
-    rows for each, under a further column `output`.
+    Parameters
+    ----------
+    model : a fitted model that `explain` takes
+    n : int
+        The number of patterns.
+    output : class or int, optional
+        As in `explain`. With several classes or targets and no `output`, there are `n` rows for each, under a
+        further column `output`.
+
+    Returns
+    -------
+    DataFrame
+        With the columns `feature`, `weight` and `occurrences`, heaviest first.
 
     Examples
     --------

@@ -63,6 +63,10 @@ def explain(model: Any, X: Any, *, output: Any = None, n_neighbors: int | None =
     n_neighbors : int or None
         None lists every training item that has a share.
 
+    Returns
+    -------
+    list of Explanation
+
     Examples
     --------
     The model is 1 for each AC, and -1 for each GT. A pair of letters gives half to each.

@@ -15,8 +15,19 @@ _BATCH_LETTERS = 2**22
 def mutation_effects(model: Any, sequence: Any, *, output: Any = None) -> pd.DataFrame:
     """The change in the decision value for each position, from 0, and each letter put there.
 
-    Every mutant is predicted in full, so this is exact for any DNA or protein kernel. `model` and `output`
-    are as in `explain`.
+    Every mutant is predicted in full, so this is exact for any DNA or protein kernel.
+
+    Parameters
+    ----------
+    model : a fitted model that `explain` takes
+    sequence : str, bytes, Seq or SeqRecord
+    output : class or int, optional
+        As in `explain`.
+
+    Returns
+    -------
+    DataFrame
+        With a row for each position and a column for each letter.
 
     Examples
     --------

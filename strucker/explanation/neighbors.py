@@ -32,9 +32,8 @@ class Neighbors:
 
     def _find(self, K: np.ndarray) -> None:
         if self._count > _MAX_INSERTED:
-            indices = np.argsort(-np.abs(K * self._coefficients), axis=1, kind="stable")[
-                :, : self._count
-            ].copy()
+            order = np.argsort(-np.abs(K * self._coefficients), axis=1, kind="stable")
+            indices = order[:, : self._count].copy()
             shares = np.take_along_axis(K, indices, axis=1) * self._coefficients[indices]
         else:
             indices, shares = np.empty((len(K), self._count), np.int64), np.empty((len(K), self._count))

@@ -93,7 +93,11 @@ class OnDescriptors(Wrapper):
         self.center_, self.scale_ = chosen.values.mean(axis=0), chosen.typical_distance(per_feature=True)
 
     def batch_for(self, part: Kernel, X: Vectors) -> Vectors:
-        return replace(X, values=(self._chosen(X).values - self.center_) / self.scale_)
+        def standardized() -> Vectors:
+            return replace(X, values=(self._chosen(X).values - self.center_) / self.scale_)
+
+        # A model's items come back with each query. For a few rows, the look-up would take longer.
+        return X.cached(self, "standardized", standardized) if len(X) > 50 else standardized()
 
     def _chosen(self, X: Vectors) -> Vectors:
         # Rounded, since the order of the atoms moves the last digits, and that must not pass for variance.

@@ -63,15 +63,16 @@ def refuse_negative_weights(X: Graphs, reason: str) -> None:
 
 def largest_radius(X: Graphs, limit: float) -> tuple[int, float] | None:
     """The graph with the largest spectral radius, and that radius, if it reaches `limit`."""
-    if X.degrees.max(initial=0) * np.abs(X.weights).max(initial=0) < limit:
-        return None
-    bounds = _radius_bounds(X, limit)
+    with np.errstate(over="ignore", invalid="ignore"):  # an infinite bound is still a bound
+        if X.degrees.max(initial=0) * np.abs(X.weights).max(initial=0) < limit:
+            return None
+        bounds = _radius_bounds(X, limit)
     worst = None
     for graph in np.argsort(-bounds, kind="stable").tolist():
         if bounds[graph] < limit:
             break
         one = X[graph : graph + 1]
-        radius = _radius(adjacency(one, one.weights), not one.directed[0])
+        radius = float(_radius(adjacency(one, one.weights), not one.directed[0]))
         if radius >= limit:
             worst, limit = (graph, radius), radius * (1 + 1e-9)
     return worst

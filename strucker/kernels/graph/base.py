@@ -3,7 +3,10 @@
 from collections.abc import Hashable
 from dataclasses import fields
 
+import numpy as np
+
 from strucker._parameters import reject
+from strucker.data.batch import ItemError
 from strucker.data.graphs import GraphEncoder
 from strucker.kernels.base import Kernel
 
@@ -25,3 +28,9 @@ class GraphKernel(Kernel):
         for name in _ATTRIBUTE_PARAMETERS:
             if not isinstance(getattr(self, name, None), Hashable):
                 reject(self, name, "the name of one attribute, or None")
+
+
+def refuse_hours(seconds: np.ndarray, what: str, remedy: str) -> None:
+    """Raise for a single graph that would take more than an hour."""
+    for graph in np.flatnonzero(seconds > 3600)[:1].tolist():
+        raise ItemError(graph, f"{what} would take about {seconds[graph] / 3600:,.0f} h. {remedy}")

@@ -10,9 +10,11 @@ from strucker.data.ragged import lengths_of, row_sums
 from strucker.engine.config import thread_count
 from strucker.engine.memory import check_memory
 from strucker.kernels.graph.adjacency import owners
+from strucker.kernels.graph.base import refuse_hours
 from strucker.kernels.graph.walks import Series, Walks, product_costs
 
 _WILD = np.uint64(1)  # no label has this code
+_REMEDY = "Use RandomWalkKernel with a small max_length, or node_label=None and edge_label=None."
 
 
 class Rules(TypedDict):
@@ -46,6 +48,7 @@ class ProductLayout:
         self.arrays = self._with_edges(owners(X.degrees), X.targets())
         self._n_pairs = row_sums(lengths_of(firsts) * (lengths_of(firsts) + 4.0), self._first_groups)
         self._check_memory()
+        refuse_hours(self.costs() ** 2, "walking it together with itself", _REMEDY)
 
     def reversed_arrays(self) -> tuple:
         X = self._graphs
@@ -106,7 +109,7 @@ class ProductLayout:
             * (40 if self._rules["is_uniform"] else 72)
             * min(thread_count(), len(self._n_pairs)),
             f"Walking together the {self._n_pairs[graph]:,.0f} matching pairs of nodes of item {graph}",
-            "Use RandomWalkKernel with a small max_length, or node_label=None and edge_label=None.",
+            _REMEDY,
         )
 
 

@@ -10,11 +10,10 @@ import scipy.sparse
 from strucker._ext.bins import cell_keys
 from strucker._parameters import check_integer, check_number
 from strucker.data.graphs import Graphs
-from strucker.data.ragged import row_sums
 from strucker.engine.counts import Counts
 from strucker.engine.memory import check_memory
 from strucker.kernels.features import CountKernel
-from strucker.kernels.graph.adjacency import adjacency, refuse_negative_weights
+from strucker.kernels.graph.adjacency import adjacency, refuse_negative_weights, step_probabilities
 from strucker.kernels.graph.base import GraphKernel
 from strucker.kernels.normalization import Normalize
 
@@ -87,8 +86,8 @@ class PropagationKernel(GraphKernel, CountKernel):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        check_integer(self, "n_iter", low=0)
-        check_integer(self, "n_grids")
+        check_integer(self, "n_iter", low=0, high=10_000)
+        check_integer(self, "n_grids", high=10_000)
         check_integer(self, "random_state", low=0)
         check_number(self, "bin_width")
         check_number(self, "label_bin_width")
@@ -102,10 +101,12 @@ class PropagationKernel(GraphKernel, CountKernel):
             raise ValueError(
                 f"PropagationKernel needs at least one node with {self.node_attributes!r} to fit."
             )
-        self.mean_ = X.attributes.mean(axis=0)
+        exponents = np.frexp(np.abs(X.attributes).max(axis=0))[1]
+        values = np.ldexp(X.attributes, -exponents)  # whose squares neither overflow nor vanish
         # Standardising would blow up the rounding errors of a constant into a feature.
-        varies = np.ptp(X.attributes, axis=0) > 1e-14 * np.abs(self.mean_)
-        self.scale_ = np.where(varies, X.attributes.std(axis=0), 1)
+        varies = np.ptp(values, axis=0) > 1e-14 * np.abs(values.mean(axis=0))
+        self.mean_ = np.ldexp(values.mean(axis=0), exponents)
+        self.scale_ = np.where(varies, np.ldexp(values.std(axis=0), exponents), 1)
 
     def all_features(self, X: Graphs) -> Counts:
         refuse_negative_weights(X, "values spread in proportion to the weights")
@@ -114,8 +115,8 @@ class PropagationKernel(GraphKernel, CountKernel):
                 f"These nodes have {X.attributes.shape[1]} values in {self.node_attributes!r}, but the "
                 f"kernel was fitted on {len(self.mean_)}."
             )
-        n_keys = len(X.degrees) * (self.n_iter + 1) * self.n_grids
-        check_memory(40 * n_keys, f"Counting {n_keys:,} cells", "Lower n_grids or n_iter.")
+        n_keys = len(X.degrees) * (int(self.n_iter) + 1) * int(self.n_grids)
+        check_memory(64 * n_keys, f"Counting {n_keys:,} cells", "Lower n_grids or n_iter.")
         return super().all_features(X)
 
     def counts(self, X: Graphs) -> Counts:
@@ -163,6 +164,5 @@ class PropagationKernel(GraphKernel, CountKernel):
 
 def _transitions(X: Graphs) -> scipy.sparse.csr_array:
     """Each row takes the mean over a node's successors. A node without any keeps its value."""
-    totals = row_sums(X.weights, X.neighbor_offsets)
-    steps = adjacency(X, X.weights / np.repeat(np.where(totals > 0, totals, 1), X.degrees))
-    return steps + scipy.sparse.diags_array((totals == 0).astype(float), format="csr")
+    steps, totals = step_probabilities(X)
+    return adjacency(X, steps) + scipy.sparse.diags_array((totals == 0).astype(float), format="csr")

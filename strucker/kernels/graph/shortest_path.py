@@ -14,7 +14,7 @@ from strucker.engine.counts import Counts
 from strucker.engine.memory import check_memory
 from strucker.engine.threads import split_evenly
 from strucker.kernels.features import CountKernel
-from strucker.kernels.graph.base import GraphKernel
+from strucker.kernels.graph.base import GraphKernel, refuse_hours
 from strucker.kernels.normalization import Normalize
 
 _PAIRS_PER_BLOCK = 2**17
@@ -90,14 +90,16 @@ class ShortestPathKernel(GraphKernel, CountKernel):
         return _added(parts)
 
     def all_features(self, X: Graphs) -> Counts:
-        if self.edge_weight is not None:
-            X.cached(self, "lengths checked", lambda: self._check_lengths(X))
+        X.cached(self, "checked", lambda: self._check_graphs(X))
         return super().all_features(X)
 
     def feature_seconds(self, X: Graphs) -> np.ndarray:
         return X.n_nodes * ((6e-9 if self.edge_weight is None else 8e-8) * X.n_nodes + 1e-9 * X.n_edges)
 
-    def _check_lengths(self, X: Graphs) -> None:
+    def _check_graphs(self, X: Graphs) -> None:
+        refuse_hours(self.feature_seconds(X), "finding its distances", "Use WeisfeilerLehmanKernel.")
+        if self.edge_weight is None:
+            return
         for edge in np.flatnonzero(X.weights <= 0)[:1]:
             raise ItemError(
                 row_of(X.edge_offsets, edge),

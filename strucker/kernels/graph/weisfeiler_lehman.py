@@ -57,15 +57,21 @@ class WeisfeilerLehmanKernel(GraphKernel, CountKernel):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        check_integer(self, "n_iter", low=0)
+        check_integer(self, "n_iter", low=0, high=10_000)
 
     def colors(self, X: Graphs) -> np.ndarray:
         """Each node's colour in each round."""
-        shape = len(X.degrees), int(self.n_iter) + 1
-        check_memory(48 * shape[0] * shape[1], f"Counting {shape[1]:,} rounds of colours", "Lower n_iter.")
-        colors = np.empty(shape, np.uint64)
+        colors = np.empty((len(X.degrees), int(self.n_iter) + 1), np.uint64)
         refine(X.node_offsets, X.neighbor_offsets, X.neighbors, X.node_labels, X.edge_labels, colors)
         return colors
+
+    def all_features(self, X: Graphs) -> Counts:
+        n_colors = len(X.degrees) * (int(self.n_iter) + 1)
+        remedy = "Lower n_iter, or compare fewer graphs at a time."
+        X.cached(
+            self, "checked", lambda: check_memory(48 * n_colors, f"Counting {n_colors:,} colours", remedy)
+        )
+        return super().all_features(X)
 
     def counts(self, X: Graphs) -> Counts:
         return Counts.of(self.colors(X), X.node_offsets)

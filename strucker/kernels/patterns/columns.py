@@ -40,33 +40,37 @@ def counts_of(term: Term) -> Counts:
 
 
 def columns_of(counts: Counts) -> Columns:
-    table = KeyTable(counts.keys)
-    depths = np.ones(len(table.keys), np.int64)
-    if counts.use_min:
-        np.maximum.at(depths, table.columns, counts.values.astype(np.int64))
-    order = np.argsort(table.keys[1:]) + 1
-    return table.keys[order], depths[order]
+    layout = Layout.of(counts)
+    order = np.argsort(layout.table.keys[1:]) + 1
+    return layout.table.keys[order], layout.depths[order]
 
 
 class Layout:
     """Puts the features of any items into the columns that the training items gave a term."""
 
-    def __init__(self, columns: Columns) -> None:
-        keys, depths = columns
-        self._table, self._depths, self._firsts = KeyTable(keys), np.append(0, depths), offsets_of(depths)
+    def __init__(self, table: KeyTable, depths: np.ndarray) -> None:
+        self.table, self.depths, self._firsts = table, np.append(0, depths), offsets_of(depths)
         self.width = int(self._firsts[-1])
 
-    def rows(self, term: Term, counts: Counts | None = None) -> scipy.sparse.csr_matrix:
-        """Its entries are in no order, and some may be 0."""
-        counts = counts_of(term) if counts is None else counts
+    @classmethod
+    def of(cls, counts: Counts) -> "Layout":
+        """Columns for all of these counts, in order of first sight."""
+        table = KeyTable(counts.keys)
+        depths = np.ones(len(table.keys), np.int64)
+        if counts.use_min:
+            np.maximum.at(depths, table.columns, counts.values.astype(np.int64))
+        return cls(table, depths[1:])
+
+    def rows(self, term: Term, counts: Counts, found: np.ndarray | None = None) -> scipy.sparse.csr_matrix:
+        """Its entries are in no order, and some may be 0. `found` has the keys' numbers, if known."""
         if not self.width:
             return scipy.sparse.csr_matrix((len(counts), 0))
         scales = np.full(len(counts), np.sqrt(term.factor * counts.weight))
         if term.kernel is not None and term.kernel.normalize:
             scales /= np.sqrt(counts.self_values)
-        found = self._table.columns_of(counts.keys)
+        found = self.table.columns_of(counts.keys) if found is None else found
         if counts.use_min:  # min(a, b) is the number of levels 1, 2, 3, ... that both reach
-            sizes = np.minimum(counts.values.astype(np.int64), self._depths[found])
+            sizes = np.minimum(counts.values.astype(np.int64), self.depths[found])
             starts = offsets_of(sizes)
             columns = np.repeat(self._firsts[found - 1] - starts[:-1], sizes) + np.arange(starts[-1])
             offsets = starts[counts.offsets]
@@ -82,8 +86,12 @@ class Layout:
 
 def feature_rows(kernel: Any, X: Any, columns: list[Columns], keeper: Any) -> scipy.sparse.csr_matrix:
     """The rows of all the kernel's terms, side by side. The batch `keeper` holds on to the layouts."""
-    layouts = keeper.cached(kernel, "layouts", lambda: list(map(Layout, columns)))
-    blocks = [layout.rows(term) for layout, term in zip(layouts, terms_of(kernel, X), strict=True)]
+    layouts = keeper.cached(
+        kernel, "layouts", lambda: [Layout(KeyTable(keys), depths) for keys, depths in columns]
+    )
+    blocks = [
+        layout.rows(term, counts_of(term)) for layout, term in zip(layouts, terms_of(kernel, X), strict=True)
+    ]
     return blocks[0] if len(blocks) == 1 else scipy.sparse.hstack(blocks, "csr")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from strucker.engine.counts import Counts
 from strucker.kernels.base import Kernel
 from strucker.kernels.features import FeatureKernel
-from strucker.kernels.patterns.columns import Layout, columns_of, counts_of
+from strucker.kernels.patterns.columns import Layout, counts_of
 from strucker.kernels.patterns.terms import Term, terms_of
 
 _MAX_WEIGHTS = 2**25  # with very many features and outputs, the kernel matrix is the smaller of the two
@@ -48,10 +48,10 @@ def _fold(terms: list[Term], coefficients: np.ndarray) -> Folded | None:
     for term in terms:
         if not _is_sound(counts := counts_of(term)):
             return None
-        layout = Layout(columns_of(counts))
+        layout = Layout.of(counts)
         if layout.width * coefficients[0].size > _MAX_WEIGHTS:
             return None
-        rows = layout.rows(term, counts)
+        rows = layout.rows(term, counts, layout.table.columns)
         weights.append((layout, rows.T @ coefficients))
         entries += rows.nnz
     return Folded(weights, entries // len(coefficients) + 1)

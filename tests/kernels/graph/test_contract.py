@@ -2,8 +2,10 @@
 
 import random
 
+import networkx as nx
 import numpy as np
 import pytest
+import scipy.sparse
 from sklearn.base import clone
 
 from strucker import (
@@ -13,6 +15,7 @@ from strucker import (
     PropagationKernel,
     RandomWalkKernel,
     ShortestPathKernel,
+    WeisfeilerLehmanKernel,
     check_kernel,
     load,
     read,
@@ -85,3 +88,34 @@ def test_defaults_keep_the_contract_on_public_data(public_data, name):
     X = list(read(public_data / "graphs" / name).X)
     for kernel in DEFAULTS:
         check_kernel(kernel, X[7 :: len(X) // 10])
+
+
+def long_path(size):
+    return scipy.sparse.diags_array([np.ones(size - 1)] * 2, offsets=[1, -1])
+
+
+@pytest.mark.parametrize(
+    ("kernel", "graph", "message"),
+    [
+        (WeisfeilerLehmanKernel(10**9), np.eye(2), "n_iter must be"),
+        (WeisfeilerLehmanKernel(), scipy.sparse.coo_array((10**9, 10**9)), "1,000,000,000 nodes"),
+        (PropagationKernel(n_grids=10**9), np.eye(2), "n_grids must be"),
+        (ShortestPathKernel(edge_weight="weight"), long_path(300_000), "item 0: .* 2 h"),
+        (
+            LaplacianSpectrumKernel(laplacian="combinatorial", edge_weight="weight"),
+            np.full((2, 2), 1e308),
+            "float64",
+        ),
+    ],
+)
+def test_what_is_too_large_is_refused(kernel, graph, message):
+    with pytest.raises(ValueError, match=message):
+        kernel([graph])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [MarginalizedKernel, LaplacianSpectrumKernel, PropagationKernel])
+def test_only_the_proportions_of_weights_count(kind):
+    wheel = nx.to_numpy_array(nx.wheel_graph(5))
+    X = [(size * wheel, [0, 1, 0, 1, 1]) for size in (1, 1e308, 1e-300)]
+    np.testing.assert_allclose(kind(edge_weight="weight")(X), 1)

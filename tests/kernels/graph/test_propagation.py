@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -79,3 +80,12 @@ def test_rounding_errors_of_a_constant_attribute_are_no_feature():
     for graph, value in zip(X, (0.3, 0.1 + 0.2), strict=True):
         nx.set_node_attributes(graph, value, "charge")
     np.testing.assert_allclose(PropagationKernel("charge").fit(X)(X), 1)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [2.0**900, 2.0**-900])
+def test_attributes_of_any_size_are_standardised(mixed_graphs, unit):
+    X = PropagationKernel("vector").encode(mixed_graphs)
+    scaled = replace(X, attributes=unit * X.attributes)
+    K, expected = (PropagationKernel("vector").fit(batch)(batch) for batch in (scaled, X))
+    np.testing.assert_array_equal(K, expected)
