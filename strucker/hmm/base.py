@@ -13,15 +13,34 @@ from strucker.engine.memory import check_memory
 
 class GenerativeModel(BaseEstimator, ABC):
     def score_samples(self, X: Any) -> np.ndarray:
-        """The log-likelihood of each sequence."""
+        """The log-likelihood of each sequence; for profiles, the bits of the one that fits best.
+
+        Parameters
+        ----------
+        X : list of sequences
+
+        Returns
+        -------
+        array of shape (len(X),)
+        """
         return self.log_likelihoods(self._checked(X))
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The mean of `score_samples`, which lets `GridSearchCV` choose a model."""
+        """The mean of `score_samples(X)`, which lets `GridSearchCV` choose a model. `y` is not used."""
         return float(self.score_samples(X).mean())
 
     def fisher_scores(self, X: Any) -> np.ndarray:
-        """A row for each sequence: the gradient of its natural log-likelihood."""
+        """The gradient of each sequence's natural log-likelihood.
+
+        Parameters
+        ----------
+        X : list of sequences
+
+        Returns
+        -------
+        array of shape (len(X), n_parameters)
+            The model's class gives the order of the columns.
+        """
         batch = self._checked(X)
         scores = empty_scores(len(batch), len(self.score_units()))
         self.evaluate(batch, scores)

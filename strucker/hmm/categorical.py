@@ -114,8 +114,13 @@ class CategoricalHMM(HiddenMarkovModel):
     def from_hmmlearn(cls, model: Any, alphabet: str = "text") -> Self:
         """Convert hmmlearn's `CategoricalHMM`.
 
-        Its symbols 0, 1, ... are the letters of DNA or protein in alphabetical order. As text, they are
-        those integers, and an item is a list of them.
+        Parameters
+        ----------
+        model : hmmlearn.hmm.CategoricalHMM
+            A fitted model.
+        alphabet : {"dna", "rna", "protein", "text"}
+            The symbols 0, 1, ... are the letters of DNA or protein in alphabetical order. As text, they
+            are those integers, and an item is a list of them.
         """
         emissions = normalized(np.array(model.emissionprob_, np.float64))
         converted = cls(alphabet, len(emissions))

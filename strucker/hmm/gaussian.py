@@ -80,7 +80,13 @@ class GaussianHMM(HiddenMarkovModel):
 
     @classmethod
     def from_hmmlearn(cls, model: Any) -> Self:
-        """Convert hmmlearn's `GaussianHMM`, of any covariance type."""
+        """Convert hmmlearn's `GaussianHMM`.
+
+        Parameters
+        ----------
+        model : hmmlearn.hmm.GaussianHMM
+            A fitted model, of any covariance type.
+        """
         is_full = model.covariance_type in ("full", "tied")
         converted = cls(model.n_components, covariance_type="full" if is_full else "diag")
         converted.means_ = np.array(model.means_, np.float64)

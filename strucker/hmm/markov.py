@@ -64,7 +64,13 @@ class HiddenMarkovModel(GenerativeModel):
     _emission_attributes: ClassVar[tuple[str, ...]]
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Run Baum-Welch from `n_init` starts, and keep the likeliest result. `y` is not used."""
+        """Run Baum-Welch from `n_init` starts, and keep the likeliest result.
+
+        Parameters
+        ----------
+        X : list of sequences
+        y : ignored
+        """
         batch = self.encoder()(X)
         if not batch.lengths.any():
             raise ValueError(f"{type(self).__name__} cannot be fitted: X has no sequence that is not empty.")

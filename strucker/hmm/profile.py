@@ -83,7 +83,15 @@ class ProfileHMM(GenerativeModel):
 
     @classmethod
     def from_hmmer(cls, path: str | PathLike, *, transition_scores: bool = False) -> Self:
-        """Read every profile of a HMMER file, which may be compressed."""
+        """Read every profile of a HMMER file.
+
+        Parameters
+        ----------
+        path : str or path
+            The file may be compressed.
+        transition_scores : bool
+            As in the constructor.
+        """
         alphabet, profiles = read_profiles(path)
         return cls(alphabet, profiles=profiles, transition_scores=transition_scores)
 
@@ -91,14 +99,32 @@ class ProfileHMM(GenerativeModel):
     def from_alignment(
         cls, path: str | PathLike, alphabet: str | None = None, *, transition_scores: bool = False
     ) -> Self:
-        """Build what `hmmbuild` would from a Stockholm, aligned FASTA, Clustal or PHYLIP file."""
+        """Build what `hmmbuild` would from each alignment in a file.
+
+        Parameters
+        ----------
+        path : str or path
+            Stockholm, aligned FASTA, Clustal or PHYLIP, which may be compressed.
+        alphabet : {"protein", "dna", "rna"}, optional
+            HMMER tells it from the letters, unless there are too few.
+        transition_scores : bool
+            As in the constructor.
+        """
         if alphabet is not None:
             cls(alphabet).encoder()
         alphabet, profiles = build_profiles(path, alphabet)
         return cls(alphabet, profiles=profiles, transition_scores=transition_scores)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn profiles from unaligned sequences: of each class if y has classes, else of them all."""
+        """Learn profiles from unaligned sequences.
+
+        Parameters
+        ----------
+        X : list of sequences
+            Each has at most 100,000 letters.
+        y : array, optional
+            If it holds classes, each gets profiles of its own. Otherwise all sequences form one family.
+        """
         batch = self.encoder()(X)
         if self.profiles is None:
             random = check_random_state(self.random_state)

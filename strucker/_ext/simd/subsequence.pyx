@@ -146,16 +146,16 @@ cdef Py_ssize_t load_lanes(const int32_t *letters, const int64_t *offsets, const
     return width
 
 
-cdef double weighted_total(const Sweep *s, const double *weights, int k) noexcept nogil:
-    cdef double total = 0, value
+cdef inline void weigh_totals(const Sweep *s, const double *weights, doubles *total) noexcept nogil:
+    cdef doubles value
     cdef Py_ssize_t level
+    total[0] = splat(0)
     for level in range(s.order):
-        value = lane(s.totals[level], k)
-        if s.sloped:  # the weights hold decay^(2 x order), which has a slope too
-            value = lane(s.totals[s.order + level], k) + 2 * (level + 1) * value
         if weights[level]:
-            total += weights[level] * value
-    return total
+            value = s.totals[level]
+            if s.sloped:  # the weights hold decay^(2 x order), which has a slope too
+                value = s.totals[s.order + level] + splat(2 * (level + 1)) * value
+            total[0] += weights[level] * value
 
 
 def compare(const int32_t[::1] x_letters, const int64_t[::1] x_offsets, const int32_t[::1] y_letters,
@@ -166,6 +166,7 @@ def compare(const int32_t[::1] x_letters, const int64_t[::1] x_offsets, const in
     Without `x_offsets`, `out` has one row, for each y against itself.
     """
     cdef Sweep s
+    cdef doubles total
     cdef bint itself = x_offsets is None
     cdef Py_ssize_t n = longest_first.shape[0], i, k, group, first, count, states, size
     cdef Py_ssize_t widest = y_offsets[longest_first[0] + 1] - y_offsets[longest_first[0]], tallest = 0
@@ -195,8 +196,9 @@ def compare(const int32_t[::1] x_letters, const int64_t[::1] x_offsets, const in
                 if not itself:
                     s.x, s.height = &x_letters[0] + x_offsets[i], x_offsets[i + 1] - x_offsets[i]
                 sweep_any(&s)
+                weigh_totals(&s, &weights[0], &total)
                 for k in range(count):
-                    out[i, longest_first[first + k]] = weighted_total(&s, &weights[0], k)
+                    out[i, longest_first[first + k]] = lane(total, k)
         restore_denormals(denormals)
     free(s.y)
 

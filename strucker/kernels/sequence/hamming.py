@@ -66,6 +66,7 @@ class MismatchKernel(HammingKernel):
     k : int
         The length of the windows, at most 127.
     mismatches : int
+        How many letters of a window may differ from a k-mer, at most `k`.
     reverse_complement : bool
         Add the value of x with the other strand of y.
     normalize : {"cosine", "tanimoto", None}
@@ -117,6 +118,7 @@ class GappedKmerKernel(HammingKernel):
     length : int
         The length of the windows, at most 127.
     k : int
+        How many places of a window must agree, at most `length`.
     max_mismatches : int, optional
         Leave out windows that differ in more places. This can make the kernel slightly indefinite.
     reverse_complement : bool

@@ -82,6 +82,7 @@ class LocalAlignmentKernel(ResidueKernel, NormalizedKernel):
         BLOSUM62 or NUC.4.4 by default. Symbols that it lacks score as X or N or, if it lacks
         that too, as the mean over all letters.
     gap_open, gap_extend : float, at least 0
+        The cost of a gap's first letter and of each further one, in the units of the matrix.
     beta : float above 0
         As it grows, k / beta tends to the Smith-Waterman score.
     normalize : {"cosine", "tanimoto", None}

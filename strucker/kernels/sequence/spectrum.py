@@ -37,6 +37,7 @@ class SpectrumKernel(SequenceKernel, CountKernel):
     reverse_complement : bool
         Add the counts of both DNA strands, and halve the result.
     match : {"product", "min", "presence"}
+        Multiply the two counts of a k-mer, take the smaller, or score 1 if both sequences have it.
     normalize : {"cosine", "tanimoto", None}
 
     Examples

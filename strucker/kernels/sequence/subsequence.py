@@ -30,6 +30,7 @@ class SubsequenceKernel(SequenceKernel, NormalizedKernel):
     n : int
         The length of the subsequences, at most 500.
     decay : float in (0, 1]
+        The factor for each letter that an occurrence spans. The lower it is, the more gaps cost.
     min_n : int, optional
         Sum over all lengths from `min_n` to `n`.
     order_weights : sequence of float, optional
@@ -82,7 +83,7 @@ class SubsequenceKernel(SequenceKernel, NormalizedKernel):
     def raw_work(self, X: Sequences, Y: Sequences) -> Work:
         recurrence = self._recurrence()
         expansion = Expansion(recurrence, X, Y)
-        if expansion.seconds() < recurrence.seconds(X, Y):
+        if expansion.beats(recurrence.seconds(X, Y), len(X) * len(Y) / (1 + (X is Y))):
             columns = self._features(expansion, Y)
             # The features of text are in the letters of Y, so those of X hold for this call only.
             rows = self._features(expansion, X) if X.alphabet or X is Y else expansion.features(X)
@@ -126,7 +127,7 @@ class SubsequenceKernel(SequenceKernel, NormalizedKernel):
     def _compute_diagonal(self, X: Sequences) -> np.ndarray:
         recurrence = self._recurrence()
         expansion = Expansion(recurrence, X, X)
-        if expansion.feature_seconds() < recurrence.self_seconds(X):
+        if expansion.beats(recurrence.self_seconds(X), len(X)):
             features = self._features(expansion, X)
             return np.vecdot(features, features)
         return recurrence.self_values(X)

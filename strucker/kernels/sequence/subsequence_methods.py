@@ -18,6 +18,7 @@ from strucker.kernels.sequence.pairwise import Rows, check_duration, lane_fill, 
 _STATE_SECONDS = 3.8e-10  # one order of one cell of the recurrence, in all lanes
 _SKIP_SECONDS = 1.1e-10  # one vector of orders, at a cell without a match
 _MATCH_SECONDS = 3.2e-9
+_PADDING = 24  # what each sequence costs there beside its letters, counted in letters
 _WORD_SECONDS = 6e-10 / N_LANES  # one open subsequence at one letter
 _LOG_SECONDS = 6e-8  # one order of one cell, in logarithms
 _SAMPLE = 4096  # letters that tell how often cells match
@@ -112,7 +113,8 @@ class Recurrence:
         if sloped or order > UNSCALED_ORDERS or self.decay < subsequence_matches.MIN_DECAY:
             return by_cells, False
         n_vectors = max(math.ceil((order - 1) / N_LANES), 1)
-        by_matches = n_vectors * (_SKIP_SECONDS + _MATCH_SECONDS * _match_rate(X, Y))
+        padded = 1 + _PADDING * len(Y) / max(len(Y.letters), 1)
+        by_matches = n_vectors * (_SKIP_SECONDS * padded + _MATCH_SECONDS * _match_rate(X, Y))
         return min(by_cells, by_matches), by_matches < by_cells
 
 
@@ -134,21 +136,14 @@ class Expansion:
         self._top = len(recurrence.weights)
         self._lowest = recurrence.lowest
 
-    def seconds(self) -> float:
-        """The estimated time of the features and their product."""
-        if (seconds := self.feature_seconds()) == math.inf:
-            return seconds
-        pairs = len(self._sides[0]) * len(self._sides[-1]) / (3 - len(self._sides))
-        return seconds + pairs * self._width() * MULTIPLY_ADD_SECONDS
-
-    def feature_seconds(self) -> float:
-        """Infinite where the features would crowd the memory."""
+    def beats(self, seconds: float, n_pairs: float) -> bool:
+        """Whether the features and so many of their products take less time, and leave room in memory."""
         if self._top > UNSCALED_ORDERS:
-            return math.inf
-        n_bytes = 8 * self._width() * sum(map(len, self._sides))
-        if not fits(4 * n_bytes):
-            return math.inf
-        return sum(len(side.letters) for side in self._sides) * self._letter_seconds() + n_bytes * 2e-10
+            return False
+        width = sum(self._size**order for order in range(self._lowest, self._top + 1))
+        n_bytes = 8 * width * sum(map(len, self._sides))
+        counting = sum(len(side.letters) for side in self._sides) * self._letter_seconds() + n_bytes * 2e-10
+        return counting + n_pairs * width * MULTIPLY_ADD_SECONDS < seconds and fits(4 * n_bytes)
 
     def features(self, X: Sequences) -> np.ndarray:
         """The features of one of the two sides."""
@@ -169,9 +164,6 @@ class Expansion:
 
         map_chunks(fill, X.lengths * self._letter_seconds() + len(scales) * 2e-9)
         return out
-
-    def _width(self) -> int:
-        return sum(self._size**order for order in range(self._lowest, self._top + 1))
 
     def _letter_seconds(self) -> float:
         return 2 * self._size ** (self._top - 1) * _WORD_SECONDS + self._top * 5e-9

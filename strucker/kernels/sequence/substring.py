@@ -25,10 +25,12 @@ class SubstringKernel(SequenceKernel, NormalizedKernel):
     ----------
     alphabet : {"dna", "rna", "protein", "text"}
     decay : float in (0, 1]
+        The factor for each letter of a substring.
     min_length : int
         Leave out shorter substrings. Any two long sequences share most short ones, so raise this
         with the lengths.
     max_length : int, optional
+        Leave out longer substrings.
     reverse_complement : bool
         Add the value of x with the other strand of y.
     decay_bounds : pair of float or "fixed"

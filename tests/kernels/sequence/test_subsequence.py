@@ -39,7 +39,7 @@ METHODS = ["cells", "matches", "features"]
 
 
 def force(method, monkeypatch):
-    monkeypatch.setattr(Expansion, "feature_seconds", lambda self: -1 if method == "features" else math.inf)
+    monkeypatch.setattr(Expansion, "beats", lambda *_: method == "features")
     monkeypatch.setattr(subsequence_methods, "_SKIP_SECONDS", 1e-12 if method == "matches" else 1)
     monkeypatch.setattr(subsequence_methods, "_MATCH_SECONDS", 0)
 
