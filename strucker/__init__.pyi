@@ -70,8 +70,8 @@ from .models.rbf_network import RBFNetworkClassifier as RBFNetworkClassifier
 from .models.rbf_network import RBFNetworkRegressor as RBFNetworkRegressor
 from .models.ridge import KernelRidge as KernelRidge
 from .models.search import KernelSearchCV as KernelSearchCV
+from .models.svc import KernelSVC as KernelSVC
 from .models.svm import KernelOneClassSVM as KernelOneClassSVM
-from .models.svm import KernelSVC as KernelSVC
 from .models.svm import KernelSVR as KernelSVR
 
 __version__: str

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from strucker.kernels.patterns.folding import fold
 from strucker.models.base import ExpansionModel
 from strucker.models.gp.base import GaussianProcess
-from strucker.models.svm import KernelSVC
+from strucker.models.svc import KernelSVC
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,13 @@ class WeightedSum(NamedParts):
 
 
 class Sum(WeightedSum):
-    """What `+` and multiplying by a number give. Its weights are learnable once any number is written."""
+    """What ``+`` and multiplying by a number give. Its weights are learnable once any number is written.
+
+    Parameters
+    ----------
+    kernels, weights, weights_bounds, offset
+        As in `WeightedSum`.
+    """
 
 
 class Product(NamedParts):
@@ -163,7 +169,8 @@ def power(kernel: Any, exponent: Any) -> Kernel:
         )
     scalars, kernel = _split_scalar(kernel)
     raised = _product([(part, own * exponent) for part, own in _factors(kernel)])
-    return _scaled(raised, [scalar**exponent for scalar in scalars])
+    with np.errstate(over="ignore"):
+        return _scaled(raised, [_scalar(float(np.float64(scalar) ** exponent)) for scalar in scalars])
 
 
 def _as_sum(operand: Any) -> Sum:

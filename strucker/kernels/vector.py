@@ -36,6 +36,8 @@ class VectorKernel(Kernel):
         values = np.asarray(getattr(self, name), np.float64)
         if values.size not in (1, X.shape[1]):
             reject(self, name, f"one number, or one for each of the {X.shape[1]} features")
+        if values.min() < 1e-308:  # its inverse would overflow
+            reject(self, name, "at least 1e-308")
         return np.broadcast_to(values, X.shape[1])
 
 
@@ -258,7 +260,7 @@ class RationalQuadraticKernel(DistanceKernel):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        check_number(self, "alpha")
+        check_number(self, "alpha", high=1e300)
 
     def profile(self, squares: np.ndarray) -> None:
         np.log1p(squares / (2 * self.alpha), out=squares)

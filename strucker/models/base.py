@@ -19,6 +19,7 @@ from strucker.kernels.patterns.folding import fold
 from strucker.kernels.vector import RBFKernel
 from strucker.models.precomputed import MatrixEncoder, MatrixRows, Precomputed
 from strucker.models.shared_matrices import SharedItems
+from strucker.models.targets import check_size
 
 _BATCH_CELLS = 2**23  # of the test x train matrix at one time
 _BATCH_ITEMS = 2**13  # structured queries whose encodings and features are held at one time
@@ -81,8 +82,11 @@ class KernelModel(BaseEstimator):
         return batch
 
     def _default_kernel(self, X: np.ndarray) -> Kernel:
-        """The width that scikit-learn's SVMs call "scale"."""
-        return RBFKernel.from_gamma(1 / (X.shape[1] * float(X.var()) or 1))
+        check_size(X, "X")
+        return RBFKernel.from_gamma(1 / (self._total_variance(X) or 1))
+
+    def _total_variance(self, X: np.ndarray) -> float:
+        return float(X.var(axis=0).sum())
 
     def _keep(self, items: Batch) -> None:
         self.items_ = items.for_storage()

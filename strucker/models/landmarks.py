@@ -26,6 +26,7 @@ class Landmarks(NamedTuple):
 
 def random_landmarks(kernel: Kernel, items: Any, count: int, random: np.random.RandomState) -> Landmarks:
     """Uniformly, without looking at the kernel (Williams and Seeger 2001)."""
+    check_memory(40 * min(count, len(items)) ** 2, f"Whitening {count:,} landmarks", "Ask for fewer.")
     if not kernel.is_psd or isinstance(kernel, Precomputed):  # which may be either
         return _indefinite(kernel, items, np.empty(0, int), count, random)
     indices = np.sort(random.permutation(len(items))[:count])

@@ -4,16 +4,18 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils import gen_batches
 
 from strucker._ext.simd.smoothing import gaussian_weights
 from strucker._parameters import check_integer, check_number, reject
 from strucker.engine.memory import check_matrix
-from strucker.kernels.vector import RBFKernel
+from strucker.kernels.vector import RBFKernel, gaussian
 from strucker.models.base import KernelModel, squared_distances
 from strucker.models.copies import Merged, compact, first_equal
 from strucker.models.smoothing import FARTHEST, LeaveOneOut, Points, Reducer
-from strucker.models.targets import check_class_weights, check_values, check_weights
+from strucker.models.targets import check_class_weights, check_values, check_weights, one_hot
 
+_MIXTURE_CELLS = 2**16
 _ROUNDING = 1e-9  # of a row's largest kernel value
 _CANCELLED = 1e-6  # a variance below this share of the mean square keeps fewer than ten digits
 
@@ -120,7 +122,8 @@ class NadarayaWatsonRegressor(MultiOutputMixin, RegressorMixin, NadarayaWatson):
         d is the distance that the kernel induces or, for None, the Euclidean distance.
     bandwidth : "loo", float, array or None
         "loo" minimises the squared leave-one-out error, with a bandwidth for each feature if `kernel` is
-        None. None takes the kernel's own values as the weights; where all are 0, it predicts the mean.
+        None; copies of a row are left out together. None takes the kernel's own values as the weights;
+        where all are 0, it predicts the mean.
     n_held_out : int
         "loo" leaves out at most this many items, each in turn and each against all the others.
     tolerance : float
@@ -214,7 +217,7 @@ class NadarayaWatsonClassifier(ClassifierMixin, NadarayaWatson):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the items X and their classes y."""
         self.classes_, indices, weights = check_class_weights(self, y, sample_weight)
-        return self._fit(X, self.classes_[indices], np.eye(len(self.classes_))[indices], weights)
+        return self._fit(X, self.classes_[indices], one_hot(indices, len(self.classes_)), weights)
 
     def predict_proba(self, X: Any, *, diag: Any = None) -> np.ndarray:
         """The probability of each class, in the order of `classes_`."""
@@ -265,6 +268,8 @@ def _mixture(
     if width is None:
         spread = np.sqrt(shares @ (targets - shares @ targets) ** 2)
         width = max(0.9 * spread * (shares @ shares) ** 0.2, narrowest)
-    return (
-        np.exp(-0.5 * (np.subtract.outer(grid, targets) / width) ** 2) @ shares / (width * np.sqrt(2 * np.pi))
-    )
+    densities = np.empty(len(grid))
+    for part in gen_batches(len(grid), _MIXTURE_CELLS // len(targets) + 1):
+        gaussian(bells := np.square(np.subtract.outer(grid[part], targets) / width))
+        densities[part] = bells @ shares
+    return densities / (width * np.sqrt(2 * np.pi))

@@ -11,7 +11,7 @@ from strucker._ext.simd.bidiagonal import WIDTH, add_squares
 
 _RELATIVE_ALPHAS = np.logspace(3, -9, 97)  # of the mean self value
 _TIE = 1.001  # of errors within this factor of the least, the largest alpha wins
-_STRIP = 256  # columns of Q at a time
+_STRIP, _GROUP = 256, 128  # columns of Q at a time, and reflections
 
 
 def fit_dual(
@@ -40,8 +40,8 @@ class _Inverses:
 
     def __init__(self, K: np.ndarray) -> None:
         size = np.abs(K.diagonal()).mean() or 1
-        beside, self._scales, self._reflections = np.zeros(len(K)), np.zeros(len(K)), K
-        tridiagonalize(K, beside, self._scales)
+        beside, self._joints, self._reflections = np.zeros(len(K)), np.zeros((len(K), _GROUP)), K
+        tridiagonalize(K, beside, self._joints)
         unit = K.diagonal() / size, beside[:-1] / size
         lowest = eigvalsh_tridiagonal(*unit, select="i", select_range=(0, 0))[0]
         # Staying clear of an indefinite kernel's negative eigenvalues keeps every candidate well posed.
@@ -65,12 +65,12 @@ class _Inverses:
         multipliers[:, :count], weights[:, :count] = self._multipliers.T, 1 / self._pivots.T
         for strip in gen_batches(n, _STRIP):
             columns = np.eye(strip.stop - strip.start, n, strip.start)
-            reflect(self._reflections, self._scales, strip.stop - 1, False, columns)
+            reflect(self._reflections, self._joints, strip.stop - 1, False, columns)
             add_squares(columns, multipliers[strip], weights[strip], last, sums)
         return sums[:, :count].T
 
     def _rotated(self, rows: np.ndarray, transposed: bool = False) -> np.ndarray:
-        reflect(self._reflections, self._scales, len(self._scales) - 1, transposed, rows)
+        reflect(self._reflections, self._joints, len(self._joints) - 1, transposed, rows)
         return rows
 
 

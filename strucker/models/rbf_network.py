@@ -18,10 +18,10 @@ from strucker.models.centers import kernel_medoids
 from strucker.models.copies import Merged, compact, first_equal
 from strucker.models.penalties import fit_layer
 from strucker.models.precomputed import MatrixRows
-from strucker.models.targets import check_class_weights, check_values, check_weights
+from strucker.models.targets import check_class_weights, check_values, check_weights, one_hot
 
 _SCALES = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
-_ALPHAS = np.logspace(2, -9, 23)
+_ALPHAS = np.logspace(2, -9, 23)  # of the mean weight
 _NEIGHBORS = 3  # a centre's width is its root mean square distance to this many others
 _CLUSTERED_PER_CENTER = 10
 
@@ -60,6 +60,7 @@ class RBFNetwork(KernelModel):
         firsts = first_equal(_activations(squares, max(scales) * widths))
         rows, _, targets, weights = Merged.of(firsts, targets.reshape(len(targets), -1), weights)
         squares = compact(squares, rows, np.arange(len(widths)))
+        alphas = alphas * weights.mean() if isinstance(self.alpha, str) else alphas
         layers = {s: fit_layer(_activations(squares, s * widths), targets, weights, alphas) for s in scales}
         scale = min(layers, key=lambda scale: layers[scale].error)
         self.widths_ = scale * widths
@@ -146,6 +147,7 @@ class RBFNetworkRegressor(MultiOutputMixin, RegressorMixin, RBFNetwork):
         A centre's width is this multiple of its root mean square distance to the three nearest centres.
     alpha : "loo" or float
         The ridge penalty on c. "loo" takes the value with the least leave-one-out error of the linear layer.
+        Copies of a row are left out together.
     random_state : int or None
 
     Attributes
@@ -205,7 +207,7 @@ class RBFNetworkClassifier(ClassifierMixin, RBFNetwork):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the items X and their classes y."""
         self.classes_, indices, weights = check_class_weights(self, y, sample_weight)
-        signs = 2 * np.eye(len(self.classes_))[indices] - 1
+        signs = 2 * one_hot(indices, len(self.classes_)) - 1
         return self._fit(X, self.classes_[indices], signs[:, 1] if len(signs.T) == 2 else signs, weights)
 
     def decision_function(self, X: Any, *, diag: Any = None) -> np.ndarray:

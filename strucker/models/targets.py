@@ -8,6 +8,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from strucker._parameters import reject
+from strucker.engine.memory import check_memory
+
+_TARGET_BYTES = 48  # with the copies that a fit makes
 
 
 def check_values(model: object, y: Any, *, multi_output: bool = False) -> np.ndarray:
@@ -20,7 +23,23 @@ def check_values(model: object, y: Any, *, multi_output: bool = False) -> np.nda
             name = type(model).__name__
             raise ValueError(f"{name} needs numbers in y ({error}). For classes, use a classifier.") from None
         raise
-    return y if multi_output else column_or_1d(y, warn=True)
+    if not multi_output:
+        return column_or_1d(y, warn=True)
+    for target in np.atleast_2d(y.T):  # the models that take several tune by squared errors
+        check_size(target, "y")
+    return y
+
+
+def check_size(values: np.ndarray, name: str) -> None:
+    if (size := max(values.max(), -values.min())) and not 1e-120 <= size <= 1e120:
+        raise ValueError(f"The variance of values of size {size:g} is beyond float64: rescale {name}.")
+
+
+def one_hot(indices: np.ndarray, n_classes: int) -> np.ndarray:
+    """A column for each class."""
+    what = f"A table of {n_classes:,} classes for {len(indices):,} items"
+    check_memory(_TARGET_BYTES * n_classes * len(indices), what, "If y is a quantity, use a regressor.")
+    return 1.0 * np.equal.outer(indices, np.arange(n_classes))
 
 
 def check_classes(model: object, y: Any) -> tuple[np.ndarray, np.ndarray]:

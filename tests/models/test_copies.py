@@ -42,11 +42,7 @@ def test_compacting_in_place_selects():
 def test_doubling_the_rows_leaves_the_leave_one_out_choice(model):
     y = Y > 0 if is_classifier(model) else Y
     once, twice = clone(model).fit(X, y), clone(model).fit(X[TWICE], y[TWICE])
-    if hasattr(once, "widths_"):  # whose penalties lie on a fixed grid
-        assert np.sort(twice.widths_) == pytest.approx(np.sort(once.widths_))
-        assert 1 <= twice.alpha_ / once.alpha_ < 4
-    else:
-        np.testing.assert_allclose(1.0 * twice.predict(QUERIES), once.predict(QUERIES), atol=1e-3)
+    np.testing.assert_allclose(1.0 * twice.predict(QUERIES), once.predict(QUERIES), atol=1e-3)
 
 
 @pytest.mark.parametrize("kernel", [None, s.LinearKernel()])

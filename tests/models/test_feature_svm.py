@@ -18,7 +18,6 @@ from strucker import (
     WeightedDegreeKernel,
     explain,
 )
-from strucker.engine import memory
 from strucker.models import base, feature_svm
 
 RANDOM = np.random.default_rng(0)
@@ -80,8 +79,10 @@ def test_each_refusal_names_the_next_route(monkeypatch):
     monkeypatch.setattr(feature_svm, "MAX_EXACT_ITEMS", 50)
     with pytest.raises(ValueError, match="n_components=1000"):
         FeatureSVC(SubsequenceKernel("dna")).fit(X, CLASSES)
-    monkeypatch.setattr(memory, "fits", lambda n_bytes: n_bytes < 20_000)
+    kernel = SpectrumKernel("dna")
+    monkeypatch.setattr(feature_svm, "_SPARSE_BYTES", 1e15)
+    monkeypatch.setattr(feature_svm, "_DENSE_BYTES", 1e15)
     with pytest.raises(MemoryError, match="n_components=1000"):
-        FeatureSVC(SpectrumKernel("dna")).fit(X, CLASSES)
+        FeatureSVC(kernel).fit(X, CLASSES)
     with pytest.raises(MemoryError, match="Lower n_components"):
-        FeatureSVC(SpectrumKernel("dna"), 30).fit(X, CLASSES)
+        FeatureSVC(kernel, 30).fit(X, CLASSES)

@@ -134,3 +134,32 @@ def test_ctrl_c_does_not_wait_for_libsvm():
 def test_a_first_mistake_names_its_remedy(model, items, y, remedy):
     with pytest.raises(ValueError, match=remedy):
         model.fit(items, y)
+
+
+@pytest.mark.parametrize("model_class", [s.KernelRidge, s.NadarayaWatsonRegressor, s.RBFNetworkRegressor])
+def test_units_do_not_matter_within_float64(model_class):
+    expected = model_class().fit(X, X[:, 0]).predict(X)
+    moved = X * 1e5 + [1e9, 0, 0]
+    found = model_class().fit(moved, X[:, 0] * 1e-50, np.full(30, 1e9)).predict(moved)
+    np.testing.assert_allclose(found * 1e50, expected, atol=1e-3)
+    for size in (1e-200, 1e200):
+        with pytest.raises(ValueError, match="rescale X"):
+            model_class().fit(X * size, Y)
+        with pytest.raises(ValueError, match="rescale y"):
+            model_class().fit(X, Y * size)
+
+
+def test_absurd_sizes_are_refused_with_a_remedy():
+    many, model = np.zeros((10**6, 3)), s.GPRegressor(optimize=False).fit(X, Y)
+    for call, remedy in [
+        (lambda: model.predict(many, return_cov=True), "return_std"),
+        (lambda: model.sample_y(X, 10**12), "Draw fewer"),
+        (lambda: s.Nystroem(None, 10**6, landmarks="random").fit(many), "Ask for fewer"),
+        (
+            lambda: s.NadarayaWatsonRegressor(s.LinearKernel(), n_held_out=10**6).fit(many, many[:, 0]),
+            "n_held_out",
+        ),
+        (lambda: s.RBFNetworkClassifier().fit(many[:400_000], np.arange(400_000) // 3), "use a regressor"),
+    ]:
+        with pytest.raises(MemoryError, match=remedy):
+            call()

@@ -2,6 +2,9 @@
 
 from .vectors cimport LANES, doubles, flush_denormals, restore_denormals, splat
 
+cdef enum:
+    RUN = 8  # steps at a time, whose factors stay in the first cache
+
 WIDTH = LANES
 
 
@@ -11,19 +14,22 @@ def add_squares(const double[:, ::1] steps, const double[:, ::1] multipliers, co
 
     `last[i, a]` carries z from call to call. The range of a is a multiple of `WIDTH`.
     """
-    cdef Py_ssize_t i, j, v
-    cdef doubles step, z
-    cdef doubles *carried
-    cdef doubles *total
+    cdef Py_ssize_t part, first, count, i, j, v
+    cdef doubles z, total
+    cdef doubles run[RUN]
     cdef unsigned saved
     with nogil:
         saved = flush_denormals()
-        for i in range(steps.shape[1]):
-            carried, total = <doubles *>&last[i, 0], <doubles *>&sums[i, 0]
-            for j in range(steps.shape[0]):
-                step = splat(steps[j, i])
+        for part in range((steps.shape[0] + RUN - 1) // RUN):
+            first = part * RUN
+            count = min(RUN, steps.shape[0] - first)
+            for i in range(steps.shape[1]):
+                for j in range(count):
+                    run[j] = splat(steps[first + j, i])
                 for v in range(sums.shape[1] // LANES):
-                    z = step - (<doubles *>&multipliers[j, 0])[v] * carried[v]
-                    carried[v] = z
-                    total[v] += (<doubles *>&weights[j, 0])[v] * z * z
+                    z, total = (<doubles *>&last[i, 0])[v], (<doubles *>&sums[i, 0])[v]
+                    for j in range(count):
+                        z = run[j] - (<doubles *>&multipliers[first + j, 0])[v] * z
+                        total += (<doubles *>&weights[first + j, 0])[v] * z * z
+                    (<doubles *>&last[i, 0])[v], (<doubles *>&sums[i, 0])[v] = z, total
         restore_denormals(saved)

@@ -17,7 +17,7 @@ from strucker.models.gp.evidence import Prior
 from strucker.models.gp.inducing import classify
 from strucker.models.gp.tuning import tune
 from strucker.models.products import matmul
-from strucker.models.targets import check_classes
+from strucker.models.targets import check_classes, one_hot
 
 
 class GPClassifier(ClassifierMixin, GaussianProcess):
@@ -81,8 +81,8 @@ class GPClassifier(ClassifierMixin, GaussianProcess):
         self._check_tuning()
         check_choice(self, "inference", ("laplace", "ep"))
         self.classes_, indices = check_classes(self, y)
+        signs = np.ascontiguousarray(2 * one_hot(indices, len(self.classes_)).T - 1)
         items = self._fit_kernel(X, self.classes_[indices])
-        signs = np.where(np.equal.outer(range(len(self.classes_)), indices), 1.0, -1.0)
         signs = signs[1:] if len(signs) == 2 else signs
         if self._is_exact_on(items):
             self._learn(items, signs)

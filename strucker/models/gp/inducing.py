@@ -55,7 +55,7 @@ def classify(model: Any, items: Any, signs: np.ndarray) -> Any:
 
     The prior is the low-rank covariance with the kernel's own diagonal (Naish-Guzman and Holden 2007).
     """
-    random = _begin(model, items)
+    random = _begin(model, items, len(signs))
     distinct = distinct_rows(model.kernel_, items, signs.T)
     if model.optimize and model.kernel_.n_dims:
         rows = distinct[_sample_of_all_classes(signs[:, distinct], random)]
@@ -86,9 +86,10 @@ def _best_amplitude(K: LowRank, evidence: Any) -> float:
     return float(np.exp(_best(value, evidence.bounds, 0.3)) / K.size)
 
 
-def _begin(model: Any, items: Any) -> np.random.RandomState:
+def _begin(model: Any, items: Any, n_factors: int = 1) -> np.random.RandomState:
     what = f"A Gaussian process with {model.n_inducing:,} inducing items among {len(items):,}"
-    check_memory(8 * model.n_inducing * (2 * len(items) + 8 * model.n_inducing), what, "Lower n_inducing.")
+    rows = 2 * len(items) + (7 + n_factors) * model.n_inducing
+    check_memory(8 * model.n_inducing * rows, what, "Lower n_inducing.")
     return check_random_state(model.random_state)
 
 

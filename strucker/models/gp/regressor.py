@@ -1,15 +1,16 @@
 """Gaussian-process regression."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils import check_array, check_consistent_length, check_random_state
+from sklearn.utils import check_array, check_consistent_length, check_random_state, check_scalar
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from strucker._parameters import check_number
-from strucker.engine.memory import check_matrix
+from strucker.engine.memory import check_memory
 from strucker.engine.triangles import pack
 from strucker.models.gp.base import GaussianProcess
 from strucker.models.gp.distinct import OnRows, distinct_rows
@@ -54,7 +55,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
     support_ : with `n_inducing`, where the inducing items stood among the training items
     mean_, amplitude_, noise_variance_ : float, or one for each target
     log_marginal_likelihood_ : float
-        At the end of the search, before calibration.
+        At the end of the search, before calibration. Where the noise is learned, copies of a row count once.
 
     Examples
     --------
@@ -89,7 +90,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
         """Learn from the items X and their targets y."""
         self._check_tuning()
         check_number(self, "noise_variance", allow_zero=True, optional=True)
-        y = self._targets(y)
+        y = check_values(self, y, multi_output=True)
         items = self._fit_kernel(X, y)
         Y = y.reshape(len(y), -1)
         items, solution = (
@@ -106,7 +107,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y)
-        new, y = self._queries(X), self._targets(y)
+        new, y = self._queries(X), check_values(self, y, multi_output=True)
         check_consistent_length(new, y)
         if y.shape[1:] != self.y_train_.shape[1:]:
             raise ValueError(f"y has shape {y.shape}, but the earlier targets had {self.y_train_.shape}.")
@@ -160,7 +161,9 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
         diag: Any = None,
     ) -> np.ndarray:
         """Joint draws from the distribution that `predict` describes. They run along the last axis."""
+        check_scalar(n_samples, "n_samples", Integral, min_val=0)
         means, covariance = self._joint(X, diag, include_noise)
+        check_memory(24 * means.size * n_samples, f"Drawing {n_samples:,} samples", "Draw fewer at a time.")
         amplitudes = np.atleast_1d(self.amplitude_)
         shared = covariance.reshape(len(means), len(means), len(amplitudes))[:, :, 0] / amplitudes[0]
         variances, axes = np.linalg.eigh(shared)  # close or equal items make it singular
@@ -181,13 +184,6 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
         means = self.y_train_ - (self.dual_coef_.T / precisions).T
         variances = np.maximum(1 / precisions - self.ridge_, 0)
         return (means, self._stds(variances, include_noise)) if return_std else means
-
-    def _targets(self, y: Any) -> np.ndarray:
-        y = check_values(self, y, multi_output=True)
-        for size in np.atleast_1d(np.abs(y).max(axis=0)):
-            if size and not 1e-120 <= size <= 1e120:
-                raise ValueError(f"The variance of targets of size {size:g} is beyond float64: rescale y.")
-        return y
 
     def _learn(self, items: Any, Y: np.ndarray) -> Solution:
         prior = Prior(self.kernel_, items, tuned=self.optimize)
@@ -227,7 +223,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
 
     def _extended_factor(self, new: Any) -> np.ndarray:
         size = len(self.items_) + len(new)
-        check_matrix(size, size)
+        check_memory(16 * size**2, f"GPRegressor on {size:,} items", self._remedy)
         below, K = whiten(self.factor_, self._cross(new).T).T, self.kernel_(new)
         corner, _ = factorize(pack(K - below @ below.T), self.ridge_, K.diagonal().mean() or 1)
         return np.block([[self.factor_, np.zeros(below.T.shape)], [below, corner]])
@@ -240,6 +236,9 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
 
     def _joint(self, X: Any, own: Any, include_noise: bool) -> tuple[np.ndarray, np.ndarray]:
         queries = self._queries(X)
+        cells = len(queries) * (2 * len(self.items_) + (4 + np.size(self.mean_)) * len(queries))
+        what = f"The joint distribution of {len(queries):,} items"
+        check_memory(8 * cells, what, "Take fewer at a time, or ask for return_std.")
         if not self._is_precomputed():
             own = self.kernel_(queries)
         elif np.shape(own) != (len(queries),) * 2:
