@@ -13,6 +13,8 @@ import numpy as np
 
 T = TypeVar("T")
 
+_LARGE_BYTES = 2**19  # only what a kernel has learned is larger, and each fit makes that anew
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Batch(ABC):
@@ -43,14 +45,14 @@ class Batch(ABC):
     def cached(self, owner: object, name: str, compute: Callable[[], T]) -> T:
         """`compute()`, remembered for as long as `owner` lives and its attributes stay the same."""
         try:
-            state = pickle.dumps(vars(owner))
+            state, large = _snapshot(owner)
         except (pickle.PicklingError, AttributeError, TypeError):
             return compute()  # a change in such an owner could go unnoticed
         cache = vars(self).setdefault("_cache", _Cache())
         key = (id(owner), name)
         entry = cache.get(key)
         if entry is None or entry[0] != state:
-            entry = cache[key] = (state, compute(), cache.evict_with(owner, key))
+            entry = cache[key] = (state, compute(), (large, cache.evict_with(owner, key)))
         return entry[1]
 
     def __getitem__(self, key: Any) -> Any:
@@ -83,7 +85,21 @@ class Batch(ABC):
         return f"<{len(self)} items from {self.encoder}>"
 
 
-class _Cache(dict[tuple[int, str], tuple[bytes, Any, object]]):
+def _snapshot(owner: object) -> tuple[object, list[Any]]:
+    """A value that changes with the attributes. Large arrays count by their address, so keep them alive."""
+    large = []
+
+    def is_small(buffer: pickle.PickleBuffer) -> bool:
+        if buffer.raw().nbytes <= _LARGE_BYTES:
+            return True
+        large.append(np.frombuffer(buffer.raw(), np.uint8))
+        return False
+
+    pickled = pickle.dumps(vars(owner), 5, buffer_callback=is_small)
+    return (pickled, [array.ctypes.data for array in large]), large
+
+
+class _Cache(dict[tuple[int, str], tuple[object, Any, object]]):
     def evict_with(self, owner: object, key: tuple[int, str]) -> object:
         # A strong reference from the callback would be a cycle, and keep large arrays until a collection.
         cache = weakref.ref(self)

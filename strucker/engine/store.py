@@ -116,9 +116,13 @@ class Store:
 
     def _start(self, journal: IO[str], grid: Grid, origin: str) -> "Draft":
         file = self._file(self._folder / "values", grid)
-        file.create()
-        journal.truncate(0)
-        _record(journal, {"origin": origin, "side": grid.side})
+        try:
+            file.create()
+            journal.truncate(0)
+            _record(journal, {"origin": origin, "side": grid.side})
+        except BaseException:
+            shutil.rmtree(self._folder)
+            raise
         return Draft(grid, file, journal, {})
 
     def _resume(self, journal: IO[str], grid: Grid, origin: str) -> "Draft | None":

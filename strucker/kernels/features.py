@@ -5,6 +5,7 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from strucker._parameters import check_choice
 from strucker.engine.counts import Counts
@@ -47,10 +48,20 @@ class FeatureKernel(NormalizedKernel):
         return features.self_values if isinstance(features, Counts) else np.vecdot(features, features)
 
     def _compute_features(self, X: Any) -> Features:
-        parts: list[Any] = map_chunks(lambda chunk: self.features(X[chunk]), self.feature_seconds(X))
+        parts: list[Any] = map_chunks(lambda chunk: self._checked_features(X[chunk]), self.feature_seconds(X))
         if isinstance(parts[0], Counts):
             return Counts.concatenate(parts)
         return np.concatenate(parts, dtype=np.float64)
+
+    def _checked_features(self, X: Any) -> Features:
+        features = self.features(X)
+        is_table = isinstance(features, Counts) or (not issparse(features) and np.ndim(features) == 2)
+        if not is_table or len(features) != len(X):
+            raise ValueError(
+                f"{type(self).__name__}.features must return Counts or a dense 2-D array, with a row for "
+                f"each of the {len(X)} items that it is given."
+            )
+        return features
 
 
 class CountKernel(FeatureKernel):

@@ -21,7 +21,7 @@ class NormalizedKernel(Kernel):
     is k. Items without features score 1 with each other and 0 with the rest.
     """
 
-    normalize: Normalize
+    normalize: Normalize = "cosine"
 
     @abstractmethod
     def raw_work(self, X: Any, Y: Any) -> Work: ...

@@ -1,4 +1,5 @@
 import pickle
+import tracemalloc
 import weakref
 
 import networkx as nx
@@ -39,6 +40,22 @@ def test_what_a_batch_remembers_follows_the_parameters():
     batch = kernel.encode(DNA)
     assert kernel.all_features(batch) is kernel.all_features(batch)
     np.testing.assert_array_equal(kernel.set_params(k=2)(batch), SpectrumKernel("dna", 2)(DNA))
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_what_a_batch_remembers_follows_large_arrays_without_copying_them(order):
+    owner = SpectrumKernel("dna")
+    batch, computed = owner.encode(DNA), []
+    for value in range(3):
+        owner.axes_ = None  # frees the last one, whose address the next could take
+        owner.axes_ = np.full((1000, 500), value, order=order)
+        tracemalloc.start()
+        for _ in range(2):
+            batch.cached(owner, "corner", lambda: computed.append(owner.axes_[0, 0]))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < owner.axes_.nbytes / 10
+    assert computed == [0, 1, 2]
 
 
 def test_what_a_batch_remembers_is_not_pickled_and_goes_with_the_kernel():

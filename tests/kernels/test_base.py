@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+import scipy.sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -82,6 +83,21 @@ def test_a_users_kernel_gets_the_contract(kernel):
 def test_check_kernel_names_the_broken_rule(kernel, rule):
     with pytest.raises(AssertionError, match=rule):
         check_kernel(kernel, X)
+
+
+@pytest.mark.parametrize(
+    ("base", "method", "result"),
+    [
+        (PairKernel, "block", lambda X, Y: np.ones(len(Y))),
+        (FeatureKernel, "features", lambda X: X.lengths),
+        (FeatureKernel, "features", lambda X: np.ones((1, 2))),
+        (FeatureKernel, "features", lambda X: scipy.sparse.eye(len(X))),
+    ],
+)
+def test_a_users_kernel_that_returns_the_wrong_shape_is_told(base, method, result):
+    kernel = type("Mine", (SequenceKernel, base), {"alphabet": "dna", method: staticmethod(result)})()
+    with pytest.raises(ValueError, match=rf"Mine\.{method} must return"):
+        kernel(X)
 
 
 def test_check_gram():
