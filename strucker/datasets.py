@@ -78,7 +78,13 @@ def load_mutag() -> Dataset:
 def fetch_tu(name: str, *, cache: str | os.PathLike[str] | None = None, base_url: str = TU_URL) -> Dataset:
     """A collection of graphs from TUDataset (Morris et al. 2020), such as "NCI1".
 
-    It is downloaded once into `cache`: by default `$STRUCKER_CACHE`, or else the user's cache folder.
+    Parameters
+    ----------
+    name : str
+    cache : path, optional
+        Where the download is kept: by default `$STRUCKER_CACHE`, or else the user's cache folder.
+    base_url : str
+        The address of the collections, or of a mirror.
     """
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError(f"{name!r} is not the name of a TU collection, such as 'NCI1' or 'IMDB-BINARY'.")
@@ -93,10 +99,19 @@ def fetch_moleculenet(
     cache: str | os.PathLike[str] | None = None,
     base_url: str = MOLECULENET_URL,
 ) -> Dataset:
-    """A set of molecules from MoleculeNet (Wu et al. 2018), such as "esol", cached as by `fetch_tu`.
+    """A set of molecules from MoleculeNet (Wu et al. 2018), such as "esol".
 
-    Several sets hold SMILES that RDKit refuses, or rows without a measurement. Each is skipped with a
-    warning. "clintox", "sider" and "tox21" have several tasks, so `y` is None unless `target` names one.
+    Parameters
+    ----------
+    name : {"esol", "freesolv", "lipophilicity", "bace", "bbbp", "hiv", "clintox", "sider", "tox21"}
+    target : str, optional
+        The last three sets have several tasks, so their `y` is None unless this names one.
+    on_error : {"skip", "raise"}
+        Several sets hold SMILES that RDKit refuses, or rows without a measurement.
+    cache : path, optional
+        Where the download is kept: by default `$STRUCKER_CACHE`, or else the user's cache folder.
+    base_url : str
+        The address of the files, or of a mirror.
     """
     if name.lower() not in MOLECULENET:
         raise ValueError(f"{name!r} is not a known MoleculeNet set. Choose among: {listed(MOLECULENET)}.")

@@ -1,6 +1,7 @@
 """`read` against the parser that it calls. A ratio of 0.77 means that it adds 30%."""
 
 import atexit
+import csv
 import shutil
 import subprocess
 import sys
@@ -57,10 +58,11 @@ def sequences(parser) -> Contest:
     return Contest(f"Biopython {parser.__name__}", peer, lambda: read(path), agree)
 
 
-@job("Read CSV, 100,000 sequences")
-def table_of_sequences() -> Contest:
+@job("Read CSV, 100,000 sequences", csv.QUOTE_MINIMAL)
+@job("Read CSV, 100,000 sequences, all quoted", csv.QUOTE_ALL)
+def table_of_sequences(quoting: int) -> Contest:
     columns = {"id": [f"r{i}" for i in range(N)], "sequence": random_dna(), "y": np.linspace(0, 1, N)}
-    path = scratch("t.csv", pd.DataFrame(columns).to_csv(index=False))
+    path = scratch("t.csv", pd.DataFrame(columns).to_csv(index=False, quoting=quoting))
     return Contest("pandas", lambda: pd.read_csv(path).sequence, lambda: read(path, target="y"), same_items)
 
 

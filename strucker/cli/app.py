@@ -7,19 +7,10 @@ from typing import Annotated, Literal
 
 from cyclopts import App, CycloptsError, Parameter, validators
 
+import strucker
 from strucker.cli.catalog import UsageError
 from strucker.cli.options import Items, KernelChoice, Method, Output, Reading, Running, Scaling, Splitting
 from strucker.cli.terminal import session, tell
-
-
-def _version() -> str:
-    from importlib.metadata import PackageNotFoundError, version
-
-    try:
-        return f"strucker {version('strucker')}"
-    except PackageNotFoundError:
-        return "strucker (not installed)"
-
 
 app = App(
     name="strucker",
@@ -28,7 +19,7 @@ app = App(
         "Try: strucker evaluate splice"
     ),
     help_format="plaintext",
-    version=_version,
+    version=lambda: f"strucker {strucker.__version__}",
     default_parameter=Parameter(negative=(), show_default=False),
     suppress_keyboard_interrupt=False,
     result_action="return_value",
@@ -209,6 +200,9 @@ def gram(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit with 0 on success, 1 for bad data or files, 2 for bad options and 130 on Ctrl-C."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # The shell has closed it.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     try:
         app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

@@ -46,7 +46,7 @@ class Evaluation:
         dummy = DummyClassifier() if contest.task == "classification" else DummyRegressor()
         own = [scores(y[test], p) for (_, test), p in zip(self.folds, self.predictions, strict=True)]
         trivial = [
-            scores(y[test], _without_std(predictions_of(dummy.fit(train, y[train]), test)))
+            scores(y[test], predictions_of(dummy.fit(train, y[train]), test)._replace(std=None))
             for train, test in self.folds
         ]
         return {
@@ -62,10 +62,6 @@ class Evaluation:
         }
 
 
-def _without_std(predicted: Predictions) -> Predictions:
-    return predicted._replace(std=None)
-
-
 def _spread(folds: list[dict[str, float]]) -> dict[str, Any]:
     """Each metric that some fold has: its mean, its standard deviation and its value in each fold."""
     spread = {}
@@ -77,16 +73,26 @@ def _spread(folds: list[dict[str, float]]) -> dict[str, Any]:
     return spread
 
 
-def print_summary(summary: dict[str, Any]) -> None:
+def score_table(summary: dict[str, Any]) -> tuple[list[str], dict[str, tuple[Any, ...]]]:
+    """The titles of the columns, and their values for each metric."""
     baseline = "Commonest class" if summary["task"] == "classification" else "Training mean"
+    return ["Mean", "SD", baseline], {
+        name: (own["mean"], own["std"], summary["baseline"].get(name, {}).get("mean"))
+        for name, own in summary["metrics"].items()
+    }
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    titles, rows = score_table(summary)
     table = Table(f"{summary['folds']} folds", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for title in ("Mean", "SD", baseline):
+    for title in titles:
         table.add_column(title, justify="right")
-    for name, own in summary["metrics"].items():
-        numbers = own["mean"], own["std"], summary["baseline"].get(name, {}).get("mean")
+    for name, numbers in rows.items():
         digits = "#.4g" if name in ("rmse", "mae") else "z.3f"
         table.add_row(TITLES[name], *("-" if x is None else format(x, digits).rstrip(".") for x in numbers))
-    Console(highlight=False).print(table)
-    print()
+    # rich would meet a closed pipe by exiting with the code for bad data.
+    with (console := Console(highlight=False)).capture() as captured:
+        console.print(table)
+    print(captured.get())
     for model, count in Counter(summary["models"]).most_common():
         print(printable(f"In {count} of {summary['folds']} folds: {model}"))

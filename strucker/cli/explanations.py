@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -114,8 +115,9 @@ class _Results:
         )
         self._write("neighbors.csv", ["item", "id", "training_item", "training_id", "share"], neighbors)
         if self._records[0].contributions is not None:
+            cell = cache(as_cell)  # A few labels recur in millions of rows.
             places = (
-                [*key, position, as_cell(label), value]
+                [*key, position, cell(str(label)), value]
                 for key, item, record in named
                 for position, (label, value) in enumerate(self._places(item, record))
             )

@@ -19,6 +19,9 @@ from strucker.cli.splits import groups_of
 from strucker.cli.terminal import log
 from strucker.engine.memory import check_matrix
 from strucker.io.saving import save
+from strucker.models.svm import SupportVectorModel
+
+SLOW_ABOVE = 10_000
 
 
 def evaluate(
@@ -86,6 +89,8 @@ def _contest(
     if (usable := problem.without_unusable(kernel)) is not problem:
         problem, (y, task, table) = usable, set_up(usable)
     log.info(f"Read {problem.describe()}, with {describe_targets(y, task)}.")
+    if size > SLOW_ABOVE and isinstance(model, SupportVectorModel):
+        log.info("An exact SVM on so many items can take minutes. --model feature-svm is quicker.")
     return Contest(problem, table, y, task, groups_of(problem, kernel, splitting.scaffold), seed)
 
 

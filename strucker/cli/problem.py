@@ -95,8 +95,13 @@ class Problem:
 
     def without_unusable(self, kernel: Any) -> "Problem":
         """With `--on-error skip`, also leave out the items that the kernel refuses."""
+        if self.reading.on_error != "skip":
+            return self
+        with suppress(ValueError):
+            self.encoded(kernel)  # It is kept, so that sound data is encoded once.
+            return self
         bad: list[int] = []
-        for start in range(0, len(self.data) if self.reading.on_error == "skip" else 0, 256):
+        for start in range(0, len(self.data), 256):
             stop = min(start + 256, len(self.data))
             while start < stop:
                 try:
@@ -110,8 +115,6 @@ class Problem:
             raise ValueError("None of the items can be used.")
         kept = np.delete(np.arange(len(self.data)), bad)
         parts = {n: a[kept] for n in ("X", "y", "ids", "groups") if (a := getattr(self.data, n)) is not None}
-        if not bad:
-            return self
         data, written = replace(self.data, **parts), None if self.written is None else self.written[kept]
         return Problem(data, lambda i: self.place(kept[i]), written, self.reading)
 

@@ -21,14 +21,13 @@ PLAIN_KERNELS = {
 PENALTIES = (1, 10, 100)
 #: Kernels that cost the product of two lengths are tried up to this many letters in all: some seconds.
 MOST_LETTERS = {"gapped-kmer": 3_000_000, "local-alignment": 300_000}
-MOST_FOR_GP = 10_000
+MOST_FOR_GP = 5000  # Each step of its tuning takes time n^3.
 MOST_LENGTH_SCALES = 50
 MIN_MAX = {"match": "min", "normalize": "tanimoto"}
 
 
 def usual_model(problem: Problem, task: str) -> str:
-    is_affordable = len(problem.data) <= MOST_FOR_GP or problem.subject == "molecules"
-    return "gp" if task == "regression" and is_affordable else "svm"
+    return "gp" if task == "regression" and len(problem.data) <= MOST_FOR_GP else "svm"
 
 
 def strong_kernels(problem: Problem, task: str, is_gp: bool) -> list[Recipe]:

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from strucker import GramTransformer, plot
 from strucker.cli.candidates import describe, last_step
 from strucker.cli.catalog import UsageError
-from strucker.cli.evaluation import Evaluation
+from strucker.cli.evaluation import Evaluation, score_table
 from strucker.cli.metrics import TITLES
 from strucker.cli.output import check_output, suffix_of
 from strucker.cli.page import Page, render
@@ -38,21 +38,15 @@ def write_report(path: str, inputs: Sequence[str], evaluation: Evaluation, summa
     contest, page = evaluation.contest, Page(f"Evaluation on {', '.join(Path(name).name for name in inputs)}")
     page.text(f"{contest.problem.describe()}, with {describe_targets(contest.y, contest.task)}.")
     page.heading(f"Scores over {summary['folds']} folds")
-    is_classes = contest.task == "classification"
-    page.table(
-        ["Metric", "Mean", "SD", "Commonest class" if is_classes else "Training mean"],
-        (
-            [TITLES[name], own["mean"], own["std"], summary["baseline"].get(name, {}).get("mean")]
-            for name, own in summary["metrics"].items()
-        ),
-    )
+    titles, scores = score_table(summary)
+    page.table(["Metric", *titles], ([TITLES[name], *numbers] for name, numbers in scores.items()))
     chosen = Counter(evaluation.models).most_common()
     page.table(["Folds", "Model"], ([count, text] for text, count in chosen))
     model = next(model for row in contest.candidates for model in row if describe(model) == chosen[0][0])
     page.heading("Predictions for held-out items")
     rows = np.concatenate([test for _, test in evaluation.folds])
     predicted = np.concatenate([fold.values for fold in evaluation.predictions])
-    if is_classes:
+    if contest.task == "classification":
         _add_classes(page, evaluation, rows, predicted, hasattr(model, "predict_proba"))
     else:
         _add_values(page, evaluation, rows, predicted)
