@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
+from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 
 from strucker.cli.metrics import Predictions, predictions_of
@@ -57,7 +58,7 @@ class Trained:
     def predict(self, problem: Problem) -> Predictions:
         model, items = self.model, self.items(problem)
         with problem.locating():
-            if getattr(model, "_has_few_outputs", False):
+            if is_classifier(model) and getattr(model, "_has_few_outputs", False):
                 # Classes and probabilities are two calls, which would each compute the kernel.
                 decisions, model = model._decisions(items), copy.copy(model)
                 model.__dict__["_decisions"] = lambda X: decisions
