@@ -102,7 +102,9 @@ class MarginalizedKernel(WalkKernel):
         )
 
     def length_weights(self) -> Series:
-        return Series(decay=(1 - self.stop_probability) ** 2, max_length=ENDLESS, exponential=False)
+        return Series(
+            decay=(1 - self.stop_probability) ** 2, max_length=ENDLESS, exponential=False, n_steps=25
+        )
 
     def rules(self) -> Rules:
         return Rules(node_mismatch=self.node_mismatch, edge_mismatch=self.edge_mismatch, is_uniform=False)

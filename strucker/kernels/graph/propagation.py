@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -153,13 +154,15 @@ class PropagationKernel(GraphKernel, CountKernel):
         labels = X.node_labels
         if not self.learns:
             labels = np.where(labels == 0, X.degrees.astype(np.uint64), labels)
-        # Each label seeds its own draws, so that they do not depend on which other labels there are.
         codes, positions = np.unique(labels, return_inverse=True)
-        draws = [
-            np.random.default_rng([self.random_state, 1, code]).standard_cauchy(self.n_grids)
-            for code in codes.tolist()
-        ]
+        draws = [_label_draws(self.random_state, code, self.n_grids) for code in codes.tolist()]
         return np.reshape(draws, (len(codes), self.n_grids))[positions]
+
+
+@lru_cache(maxsize=512)
+def _label_draws(random_state: int, code: int, count: int) -> np.ndarray:
+    """Each label seeds its own, so that they do not depend on which other labels there are."""
+    return np.random.default_rng([random_state, 1, code]).standard_cauchy(count)
 
 
 def _transitions(X: Graphs) -> scipy.sparse.csr_array:

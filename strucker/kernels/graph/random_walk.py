@@ -82,7 +82,10 @@ class RandomWalkKernel(WalkKernel):
 
     def length_weights(self) -> Series:
         max_length = ENDLESS if self.max_length is None else int(self.max_length)
-        return Series(decay=1, max_length=max_length, exponential=self.series == "exponential")
+        n_steps = 10 if max_length == ENDLESS else max_length + 1
+        return Series(
+            decay=1, max_length=max_length, exponential=self.series == "exponential", n_steps=n_steps
+        )
 
     def rules(self) -> Rules:
         return Rules(node_mismatch=0, edge_mismatch=0, is_uniform=True)

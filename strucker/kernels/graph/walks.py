@@ -27,6 +27,7 @@ class Series(TypedDict):
     decay: float
     max_length: int
     exponential: bool
+    n_steps: int  # that a pair of graphs typically takes
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,9 @@ def matching_pairs(X: Graphs) -> np.ndarray:
 
 def product_costs(X: Graphs, n_pairs: np.ndarray, series: Series) -> np.ndarray:
     """For each graph a number, such that walking two together takes roughly their product in seconds."""
-    steps = 25 if series["max_length"] == ENDLESS else series["max_length"] + 1
-    return np.sqrt(steps * 1e-9 * (100 + n_pairs * (1 + X.n_edges / np.maximum(4 * X.n_nodes, 1))))
+    return np.sqrt(
+        series["n_steps"] * 1e-9 * (100 + n_pairs * (1 + X.n_edges / np.maximum(4 * X.n_nodes, 1)))
+    )
 
 
 def count_sequences(walks: Walks, series: Series, allowance: float, share: float) -> Counts | None:
