@@ -79,7 +79,7 @@ def chebyshev_moments(const int64_t[::1] node_offsets, const int64_t[::1] neighb
     M is symmetric, with these weights on the edges and this diagonal besides. A block is a graph, its first
     vector and the one after its last. The vectors hold random signs or, with seed 0, are the unit vectors.
     """
-    cdef Py_ssize_t block, first, column, node, largest = 0
+    cdef Py_ssize_t block, first, column, node, largest = 1
     for block in range(blocks.shape[0]):
         largest = max(largest, node_offsets[blocks[block, 0] + 1] - node_offsets[blocks[block, 0]])
     cdef doubles *vectors = <doubles *>aligned_malloc(2 * largest * GROUP * sizeof(doubles))
