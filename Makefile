@@ -31,13 +31,14 @@ docs: $(VENV)/installed
 	$(BIN)/sphinx-build -q -W --keep-going docs build/docs
 
 # Each of these builds is a whole package in build/NAME/lib, which the tests import in place of the source.
+# The options travel in the environment, so that a pytest started by a test gets them too.
 # The public data sets are left out, as they are slow without optimisation.
 test-checked test-sanitized: TESTS ?= $(COMPILED_TESTS)
 test-checked test-sanitized: test-%: $(VENV)/installed
 	mkdir -p build/$*/lib && find build/$*/lib -name '*.py' -delete
 	STRUCKER_BUILD=$* $(BIN)/python setup.py -q build --build-lib build/$*/lib
 	env -u STRUCKER_DATA STRUCKER_BUILD=$* PYTHONSAFEPATH=1 PYTHONPATH=$(abspath build/$*/lib) $(RUNTIME) \
-		$(PYTEST) -o 'pythonpath=build/$*/lib .' --capture=sys $(TESTS)
+		PYTEST_ADDOPTS="-o 'pythonpath=build/$*/lib .' --capture=sys" $(PYTEST) $(TESTS)
 
 # Python has no sanitizer in it, so the runtime must load first, and C++'s with it for RDKit's exceptions.
 test-sanitized: RUNTIME = PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \

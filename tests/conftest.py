@@ -21,6 +21,12 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_configure():
+    build = os.environ.get("STRUCKER_BUILD") or "release"
+    if build != "release" and Path(threads.__file__).parents[3].name != build:
+        raise pytest.UsageError(f"The tests import {threads.__file__}, which is not of the {build} build.")
+
+
 @pytest.fixture
 def public_data():
     if "STRUCKER_DATA" not in os.environ:
