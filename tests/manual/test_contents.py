@@ -11,7 +11,9 @@ def test_the_reference_has_each_public_name_once():
     public = [f"strucker.{name}" for name in strucker.__all__ if name not in modules]
     public += [f"strucker.{prefix}.{name}" for prefix, module in modules.items() for name in module.__all__]
     reference = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/api/*.md"))
-    documented = re.findall(r"^\.\. auto(?:class|function|exception):: (\S+)", reference, flags=re.MULTILINE)
+    documented = re.findall(
+        r"^\.\. auto(?:class|function|exception):: ([\w.]+)", reference, flags=re.MULTILINE
+    )
     assert sorted(documented) == sorted(public)
 
 
