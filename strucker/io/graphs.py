@@ -60,8 +60,8 @@ def read_tu(files: dict[str, Source], where: str) -> Records:
     """`files` holds the parts of one collection, by names such as "A" and "node_labels"."""
     if "A" not in files:
         raise ReadError(f"{where} has no file of edges, named like NAME_A.txt.")
-    owner = _matrix(files["graph_indicator"], np.int64, width=1)[:, 0] - 1
-    edges = _matrix(files["A"], np.int64, width=2) - 1
+    owner = _indices(files["graph_indicator"], width=1)[:, 0]
+    edges = _indices(files["A"], width=2)
     targets = _graph_targets(files)
     # Without targets to count, the nodes bound it, or one stray number would make a billion empty graphs.
     n_graphs = len(targets) or min(int(owner.max()) + 1, len(owner))
@@ -84,12 +84,12 @@ def read_tu(files: dict[str, Source], where: str) -> Records:
 
 def _lines(source: Source) -> list[str]:
     try:
-        return [line.strip(" \t\n,;") for line in source.lines()]
+        return [line.rstrip(" \t\n,;") for line in source.lines()]
     except UnicodeDecodeError as error:
         raise ReadError(f"{source.name} is not UTF-8 text.") from error
 
 
-def _matrix(source: Source, dtype: type, width: int | None = None) -> np.ndarray:
+def _matrix(source: Source, dtype: type) -> np.ndarray:
     """A row for each line that is not empty."""
     lines = _lines(source)
     first = next((line for line in lines if line.strip()), None)
@@ -98,7 +98,7 @@ def _matrix(source: Source, dtype: type, width: int | None = None) -> np.ndarray
     rest = iter(lines)
     separator = next((mark for mark in ";,\t" if mark in first), "," if dtype is object else None)
     try:
-        matrix: np.ndarray = np.loadtxt(rest, dtype, comments=None, delimiter=separator, ndmin=2)
+        return np.loadtxt(rest, dtype, comments=None, delimiter=separator, ndmin=2)
     except ValueError as error:
         number = len(lines) - length_hint(rest)
         wanted = "whole numbers" if dtype is np.int64 else "values" if dtype is object else "numbers"
@@ -106,9 +106,16 @@ def _matrix(source: Source, dtype: type, width: int | None = None) -> np.ndarray
             f"{source.at(number)}: {lines[number - 1][:40]!r} does not fit. The file must hold {wanted} "
             "only, as many on each line, with commas between them."
         ) from error
-    if width not in (None, matrix.shape[1]):
+
+
+def _indices(source: Source, width: int) -> np.ndarray:
+    """From 0. They are read as floats, since `np.savetxt` writes them so."""
+    matrix = _matrix(source, float)
+    if matrix.shape[1] != width:
         raise ReadError(f"{source.name} has {matrix.shape[1]} values on a line, and should have {width}.")
-    return matrix
+    is_whole = (matrix == np.rint(matrix)) & (np.abs(matrix) < 2**53)
+    _refuse(source, ~is_whole.all(axis=1), "nodes and graphs go by whole numbers")
+    return matrix.astype(np.int64) - 1
 
 
 def _label_type(source: Source) -> type:
@@ -118,7 +125,7 @@ def _label_type(source: Source) -> type:
     return float if source.present(".") else np.int64
 
 
-def _refuse(source: Source, is_bad: np.ndarray, reason: str) -> None:
+def _refuse(source: Source, is_bad: Any, reason: str) -> None:
     if is_bad.any():
         filled = [number for number, line in enumerate(_lines(source), 1) if line]
         raise ReadError(f"{source.at(filled[is_bad.argmax()])}: {reason}.")

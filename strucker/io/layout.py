@@ -14,6 +14,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 import pandas as pd
 
+from strucker.engine.memory import check_memory
 from strucker.io.cells import NUMBER, as_text, decimal_mark
 from strucker.io.records import fold
 from strucker.io.row_names import has_row_names
@@ -61,7 +62,7 @@ class Table:
             self.names = [str(i + 1) for i in range(len(first.cells))]
         if not body:
             raise ReadError(f"{source.name} has a header and no rows below it.")
-        self._width = max(len(self.names), *(len(row.cells) for row in body))
+        self._width = self._widest(body)
         #: The filled cells of each column's first rows.
         columns = zip_longest(self.names, *(row.cells[: len(self.names)] for row in body))
         self.sample = [list(filter(None, cells[1:])) for cells in columns]
@@ -149,10 +150,18 @@ class Table:
             return read(self._width, in_chunks=True)
         rows = list(self._body_rows())
         try:
-            return read(max(self._width, *(len(row.cells) for row in rows)), in_chunks=False)
+            return read(max(self._width, self._widest(rows, self._skipped_lines)), in_chunks=False)
         except pd.errors.ParserError as error:
             place = self.source.at(self._skipped_lines + rows[-1].line)
             raise ReadError(f"{place}: a quotation mark is opened and never closed.") from error
+
+    def _widest(self, rows: list[Row], lines_above: int = 0) -> int:
+        """pandas pads every row to this width, so one runaway row could fill the memory."""
+        row = max(rows, key=lambda row: len(row.cells))
+        if (width := len(row.cells)) > len(self.names):
+            what = f"{self.source.at(lines_above + row.line)}: a table as wide as these {width:,} cells"
+            check_memory(24 * width * self.source.n_lines, what, "Mend that row.")
+        return max(width, len(self.names))
 
     def _decimal_mark(self) -> str:
         cells = list(chain.from_iterable(self.sample))

@@ -36,6 +36,8 @@ class Source:
                 return cls(name, None if is_plain and path != "-" else file.read())
         except (FileNotFoundError, PermissionError):
             raise
+        except MemoryError:
+            raise MemoryError(f"{name} does not fit in memory when unpacked. Split it into parts.") from None
         except Exception as error:  # Each decompressor has errors of its own.
             raise ReadError(f"{name} is cut short or damaged: {error}") from error
 

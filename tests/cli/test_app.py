@@ -23,33 +23,17 @@ def test_help_and_version_load_nothing_heavy():
     assert out.splitlines()[-1].startswith("strucker ")
 
 
-def test_gram_loads_no_model_and_no_other_reader(run):
-    code = (
-        "import sys; from strucker.cli.app import main\n"
-        "assert not main(['gram', 'peptides.csv', '-o', 'K.npy'])\n"
-        "assert not {'Bio', 'networkx', 'rdkit', 'matplotlib', 'strucker.models'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], env=ENVIRONMENT, check=True)
-
-
-def test_standard_input_and_output():
-    command = [
-        sys.executable,
-        "-m",
-        "strucker",
-        "gram",
-        "-",
-        "--param",
-        "k=2",
-        "--param",
-        "normalize=none",
-        "-q",
-    ]
-    done = subprocess.run(
-        command, input=gzip.compress(b">a\nACGT\n>b\nACAC\n"), capture_output=True, env=ENVIRONMENT
-    )
-    assert (done.returncode, done.stderr) == (0, b"")
+def test_gram_between_standard_streams_loads_no_model_and_no_other_reader():
+    command = [sys.executable, "-X", "importtime", "-m", "strucker"]
+    command += ["gram", "-", "--param", "k=2", "--param", "normalize=none", "-q"]
+    table = gzip.compress(b"id,sequence\na,ACGT\nb,ACAC\n")
+    done = subprocess.run(command, input=table, capture_output=True, env=ENVIRONMENT, check=True)
     assert done.stdout == b"id\ta\tb\na\t3.0\t2.0\nb\t2.0\t5.0\n"
+    lines = done.stderr.decode().splitlines()
+    assert all(line.startswith("import time:") for line in lines)
+    modules = {line.split()[-1] for line in lines}
+    assert "pandas" in modules
+    assert not {"Bio", "networkx", "rdkit", "matplotlib", "strucker.models"} & modules
 
 
 @pytest.mark.parametrize(

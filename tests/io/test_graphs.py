@@ -48,7 +48,8 @@ def test_tu_with_one_way_edges_and_interleaved_nodes(tu):
     [
         ({"A": "1,2\n\n2,6\n"}, r"S_A\.txt, line 3: nodes run from 1 to 5"),
         ({"A": "1,4\n"}, "two different graphs"),
-        ({"A": "1,2\n\n1,x\n2,1\n"}, "line 3: '1,x' .* whole numbers only"),
+        ({"A": "1,2\n\n1,x\n2,1\n"}, "line 3: '1,x' .* numbers only"),
+        ({"A": "1,2\n2,1.5\n"}, "line 2: .* whole numbers"),
         ({"A": "1,2\n2\n"}, "line 2: '2' .* as many on each line"),
         ({"A": ""}, "is empty"),
         ({"node_labels": "0\n1\nC\n3\n4\n"}, "line 3: 'C'"),
@@ -62,7 +63,9 @@ def test_tu_faults(tu, change, reason):
         read(tu(**change))
 
 
-@pytest.mark.parametrize(("old", "new"), [(", ", "\t"), (", ", " "), (", ", ";"), ("\n", ",\r\n,\r\n")])
+@pytest.mark.parametrize(
+    ("old", "new"), [(", ", "\t"), (", ", " "), (", ", ";"), (", ", ".000e+00 "), ("\n", ",\r\n,\r\n")]
+)
 def test_tu_with_other_separators(tu, old, new):
     graphs = read(tu(A=TU["A"].replace(old, new))).X
     assert [list(graph.edges) for graph in graphs] == [[(0, 1)], [(0, 1), (1, 1)], []]

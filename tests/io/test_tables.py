@@ -72,6 +72,11 @@ def test_faults_below_the_first_rows(write):
         read(write("t.csv", rows + '"AC;2\nGG;3\n'), target="y")
 
 
+def test_a_runaway_row_is_refused_before_it_fills_the_memory(write):
+    with pytest.raises(MemoryError, match=r"line 2: .* 1,000,001 cells"):
+        read(write("t.csv", "x,y\n1" + ",2" * 10**6 + "\n" + "1,2\n" * 10**6))
+
+
 def test_thousands_points_are_not_taken_for_decimals(write):
     with pytest.raises(ReadError, match=r"line 4: '1\.234'.* ambiguous"):
         read(write("t.csv", "sequence;y\nAC;1,5\nGG;2,5\nTT;1.234\n"), target="y")
