@@ -22,12 +22,12 @@ def spell(label: Any) -> str:
         return str.__repr__(label)
     if label is None or isinstance(label, bytes):
         return repr(label)
-    if isinstance(label, Integral):
+    if isinstance(label, tuple):
+        return f"({', '.join(map(spell, label))})"
+    if isinstance(label, (int, Integral)):  # the first is far quicker to check
         return str(int(label))
     if isinstance(label, Real | Decimal | complex):
         return _spell_number(label)
-    if isinstance(label, tuple):
-        return f"({', '.join(map(spell, label))})"
     if isinstance(label, frozenset):
         return f"{{{', '.join(sorted(map(spell, label)))}}}"
     if isinstance(label, Enum):

@@ -13,7 +13,7 @@ from strucker._parameters import check_integer, check_number
 from strucker.data.graphs import Graphs
 from strucker.engine.counts import Counts
 from strucker.engine.memory import check_memory
-from strucker.kernels.features import CountKernel
+from strucker.kernels.features import CountKernel, Features
 from strucker.kernels.graph.adjacency import adjacency, refuse_negative_weights, step_probabilities
 from strucker.kernels.graph.base import GraphKernel
 from strucker.kernels.normalization import Normalize
@@ -109,17 +109,6 @@ class PropagationKernel(GraphKernel, CountKernel):
         self.mean_ = np.ldexp(values.mean(axis=0), exponents)
         self.scale_ = np.where(varies, np.ldexp(values.std(axis=0), exponents), 1)
 
-    def all_features(self, X: Graphs) -> Counts:
-        refuse_negative_weights(X, "values spread in proportion to the weights")
-        if self.learns and len(X.attributes) and X.attributes.shape[1] != len(self.mean_):
-            raise ValueError(
-                f"These nodes have {X.attributes.shape[1]} values in {self.node_attributes!r}, but the "
-                f"kernel was fitted on {len(self.mean_)}."
-            )
-        n_keys = len(X.degrees) * (int(self.n_iter) + 1) * int(self.n_grids)
-        check_memory(64 * n_keys, f"Counting {n_keys:,} cells", "Lower n_grids or n_iter.")
-        return super().all_features(X)
-
     def counts(self, X: Graphs) -> Counts:
         points, shifts = self.projections(X)
         spread = _transitions(X)
@@ -149,6 +138,17 @@ class PropagationKernel(GraphKernel, CountKernel):
 
     def feature_seconds(self, X: Graphs) -> np.ndarray:
         return (2e-8 * X.n_nodes + 2e-9 * X.n_edges) * (self.n_iter + 1) * self.n_grids
+
+    def _compute_features(self, X: Graphs) -> Features:
+        refuse_negative_weights(X, "values spread in proportion to the weights")
+        if self.learns and len(X.attributes) and X.attributes.shape[1] != len(self.mean_):
+            raise ValueError(
+                f"These nodes have {X.attributes.shape[1]} values in {self.node_attributes!r}, but the "
+                f"kernel was fitted on {len(self.mean_)}."
+            )
+        n_keys = len(X.degrees) * (int(self.n_iter) + 1) * int(self.n_grids)
+        check_memory(64 * n_keys, f"Counting {n_keys:,} cells", "Lower n_grids or n_iter.")
+        return super()._compute_features(X)
 
     def _label_projections(self, X: Graphs) -> np.ndarray:
         labels = X.node_labels

@@ -13,7 +13,7 @@ from strucker.data.ragged import offsets_of, row_of, row_sums
 from strucker.engine.counts import Counts
 from strucker.engine.memory import check_memory
 from strucker.engine.threads import split_evenly
-from strucker.kernels.features import CountKernel
+from strucker.kernels.features import CountKernel, Features
 from strucker.kernels.graph.base import GraphKernel, refuse_hours
 from strucker.kernels.normalization import Normalize
 
@@ -89,12 +89,12 @@ class ShortestPathKernel(GraphKernel, CountKernel):
                 parts = [_added(parts)]
         return _added(parts)
 
-    def all_features(self, X: Graphs) -> Counts:
-        X.cached(self, "checked", lambda: self._check_graphs(X))
-        return super().all_features(X)
-
     def feature_seconds(self, X: Graphs) -> np.ndarray:
         return X.n_nodes * ((6e-9 if self.edge_weight is None else 8e-8) * X.n_nodes + 1e-9 * X.n_edges)
+
+    def _compute_features(self, X: Graphs) -> Features:
+        self._check_graphs(X)
+        return super()._compute_features(X)
 
     def _check_graphs(self, X: Graphs) -> None:
         refuse_hours(self.feature_seconds(X), "finding its distances", "Use WeisfeilerLehmanKernel.")

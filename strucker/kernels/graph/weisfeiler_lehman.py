@@ -9,7 +9,7 @@ from strucker._parameters import check_integer
 from strucker.data.graphs import Graphs
 from strucker.engine.counts import Counts
 from strucker.engine.memory import check_memory
-from strucker.kernels.features import CountKernel
+from strucker.kernels.features import CountKernel, Features
 from strucker.kernels.graph.base import GraphKernel
 from strucker.kernels.normalization import Normalize
 
@@ -65,16 +65,14 @@ class WeisfeilerLehmanKernel(GraphKernel, CountKernel):
         refine(X.node_offsets, X.neighbor_offsets, X.neighbors, X.node_labels, X.edge_labels, colors)
         return colors
 
-    def all_features(self, X: Graphs) -> Counts:
-        n_colors = len(X.degrees) * (int(self.n_iter) + 1)
-        remedy = "Lower n_iter, or compare fewer graphs at a time."
-        X.cached(
-            self, "checked", lambda: check_memory(48 * n_colors, f"Counting {n_colors:,} colours", remedy)
-        )
-        return super().all_features(X)
-
     def counts(self, X: Graphs) -> Counts:
         return Counts.of(self.colors(X), X.node_offsets)
 
     def feature_seconds(self, X: Graphs) -> np.ndarray:
         return (1e-8 * X.n_nodes + 3e-9 * X.n_edges) * (int(self.n_iter) + 1)
+
+    def _compute_features(self, X: Graphs) -> Features:
+        n_colors = len(X.degrees) * (int(self.n_iter) + 1)
+        remedy = "Lower n_iter, or compare fewer graphs at a time."
+        check_memory(48 * n_colors, f"Counting {n_colors:,} colours", remedy)
+        return super()._compute_features(X)
