@@ -25,14 +25,14 @@ def print_table(kernels: dict[str, Kernel], inputs: dict[str, list[str]]) -> Non
 def main() -> None:
     proteins = data.proteins()
     inputs = {
-        "1,000 domains": proteins[:1000],
-        "2,000 peptides of 12": [x[:12] for x in proteins[:2000]],
+        "500 domains": proteins[::8][:500],
+        "1,000 peptides of 20": [x[:20] for x in proteins[:1000]],
         "200 domains and one of 10,000": [*proteins[:200], "".join(proteins)[-10_000:]],
     }
     print_table(homology.KERNELS, inputs)
     rng = np.random.default_rng(0)
     genomes = ["".join(rng.choice(list("ACGT"), 200_000)) for _ in range(2)]
-    print_table(dna.KERNELS, {"2,000 of 100 bases": data.dna()[:2000], "2 of 200,000 bases": genomes})
+    print_table(dna.KERNELS, {"1,000 of 100 bases": data.dna()[:1000], "2 of 200,000 bases": genomes})
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ def features(
     starts: ndarray,
     lowest: int,
     decay: float,
+    scales: ndarray,
     open_ends: ndarray,
     out: ndarray,
 ) -> None: ...

@@ -215,12 +215,12 @@ cdef inline void update(double *values, double factor, const double *added, Py_s
 
 
 def features(const int32_t[::1] letters, const int64_t[::1] offsets, Py_ssize_t size,
-             const int64_t[::1] starts, Py_ssize_t lowest, double decay, double[::1] open_ends,
-             double[:, ::1] out):
-    """Add up the subsequences of each order from `lowest`, from column starts[order] - starts[lowest] on.
+             const int64_t[::1] starts, Py_ssize_t lowest, double decay, const double[::1] scales,
+             double[::1] open_ends, double[:, ::1] out):
+    """Sum the subsequences of each order from `lowest`, from column starts[order] - starts[lowest] on.
 
     starts[order] is the number of shorter words. Within an order, the last letter is the highest digit.
-    `open_ends` is scratch for all orders but the highest.
+    Each column is multiplied by its scale. `open_ends` is scratch for all orders but the highest.
     """
     cdef Py_ssize_t top = starts.shape[0] - 2, item, p, order, shorter, place
     cdef const double *prefixes
@@ -229,6 +229,7 @@ def features(const int32_t[::1] letters, const int64_t[::1] offsets, Py_ssize_t 
         denormals = flush_denormals()
         for item in range(out.shape[0]):
             memset(&open_ends[0], 0, open_ends.shape[0] * sizeof(double))
+            memset(&out[item, 0], 0, out.shape[1] * sizeof(double))
             open_ends[0] = 1
             for p in range(offsets[item], offsets[item + 1]):
                 for order in range(top, 0, -1):
@@ -243,4 +244,6 @@ def features(const int32_t[::1] letters, const int64_t[::1] offsets, Py_ssize_t 
                         update(&open_ends[place], 1, prefixes, shorter)
                     if order >= lowest:
                         update(&out[item, place - starts[lowest]], 1, prefixes, shorter)
+            for place in range(out.shape[1]):
+                out[item, place] *= scales[place]
         restore_denormals(denormals)

@@ -1,6 +1,7 @@
 """The mismatch and gapped k-mer kernels, which both weigh pairs of windows by their Hamming distance."""
 
 from abc import abstractmethod
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from strucker.engine.tiles import Work
 from strucker.kernels.normalization import Normalize, NormalizedKernel
 from strucker.kernels.sequence.base import ResidueKernel
 from strucker.kernels.sequence.hamming_diagonals import Diagonals
-from strucker.kernels.sequence.hamming_masks import Joins, Spectra
+from strucker.kernels.sequence.hamming_masks import Joins
+from strucker.kernels.sequence.hamming_tables import Tables
 from strucker.kernels.sequence.hamming_weights import (
     WindowWeights,
     estimated_counts,
@@ -31,26 +33,41 @@ class HammingKernel(ResidueKernel, NormalizedKernel):
     def window_weights(self) -> WindowWeights: ...
 
     def raw_work(self, X: Sequences, Y: Sequences) -> Work:
-        methods: list[Diagonals | Joins | Spectra] = list(self._methods())
-        method = methods[0]
-        if method.seconds(X, Y) > _WORTH_A_CHOICE:
-            method = min(methods, key=lambda method: method.seconds(X, Y))
-            check_duration(X, Y, method.pair_seconds(float(X.lengths.max()), float(Y.lengths.max())), _REMEDY)
-        return method.work(X, Y)
+        methods = self._methods()
+        diagonals = methods[0]
+        if diagonals.seconds(X, Y) <= _WORTH_A_CHOICE:
+            return diagonals.work(X, Y)
+        best = min(methods, key=lambda method: method.seconds(X, Y))
+        longest = (side.lengths.max(keepdims=True) for side in (X, Y))
+        check_duration(X, Y, best.tile_seconds(*longest), _REMEDY)
+        work = best.work(X, Y)
+        if best is diagonals:
+            return work
+        plain = diagonals.work(X, Y)
+
+        # Masks need large tiles, and in a sum of kernels another part may decide their size.
+        def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
+            sides = (X.lengths[rows], Y.lengths[columns])[:: 1 if len(X) <= len(Y) else -1]
+            is_worth_it = best.tile_seconds(*sides) < diagonals.tile_seconds(*sides)
+            (work if is_worth_it else plain).fill(rows, columns, out)
+
+        return replace(work, fill=fill)
 
     def raw_diagonal(self, X: Sequences) -> np.ndarray:
-        diagonals, masks, _ = self._methods()
-        seconds = masks.self_seconds(X), diagonals.self_seconds(X)
-        check_duration(X, X, np.minimum(*seconds).max(), _REMEDY)
-        by_masks, values = seconds[0] + _WORTH_A_CHOICE / len(X) < seconds[1], np.empty(len(X))
-        for method, chosen in ((masks, by_masks), (diagonals, ~by_masks)):
-            if chosen.any():
-                values[chosen] = method.self_values(X if chosen.all() else X[chosen])
+        methods = self._methods()
+        if methods[0].self_seconds(X).sum() <= _WORTH_A_CHOICE:
+            return methods[0].self_values(X)
+        seconds = np.array([method.self_seconds(X) for method in methods])
+        check_duration(X, X, seconds.min(axis=0).max(), _REMEDY)
+        choices, values = seconds.argmin(axis=0), np.empty(len(X))
+        for choice in np.unique(choices):
+            chosen = choices == choice
+            values[chosen] = methods[choice].self_values(X if chosen.all() else X[chosen])
         return values
 
-    def _methods(self) -> tuple[Diagonals, Joins, Spectra]:
+    def _methods(self) -> list[Diagonals | Joins | Tables]:
         arguments = self, self.window_weights(), self.residues.size
-        return Diagonals(*arguments), Joins(*arguments), Spectra(*arguments)
+        return [Diagonals(*arguments), Joins(*arguments), Tables(*arguments)]
 
 
 class MismatchKernel(HammingKernel):

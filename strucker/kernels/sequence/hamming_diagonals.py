@@ -62,8 +62,8 @@ class Diagonals:
         rows, columns = self._costs(X), self._costs(Y)
         return float(rows @ np.cumsum(columns) if X is Y else rows.sum() * columns.sum())
 
-    def pair_seconds(self, m: float, n: float) -> float:
-        return self._pair_seconds * m * n
+    def tile_seconds(self, x_lengths: np.ndarray, y_lengths: np.ndarray) -> float:
+        return self._pair_seconds * x_lengths.sum() * y_lengths.sum()
 
     def self_seconds(self, X: Sequences) -> np.ndarray:
         return self._costs(X) ** 2 + X.lengths * _ROW_SECONDS

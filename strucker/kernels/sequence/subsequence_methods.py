@@ -10,7 +10,7 @@ from strucker._ext.simd.subsequence import N_LANES, UNROLLED, compare, features
 from strucker.data.ragged import offsets_of
 from strucker.data.sequences import Sequences
 from strucker.engine.memory import fits
-from strucker.engine.products import MULTIPLY_ADD_SECONDS
+from strucker.engine.products import CELL_SECONDS, MULTIPLY_ADD_SECONDS, dense_product
 from strucker.engine.threads import map_chunks
 from strucker.engine.tiles import Work
 from strucker.kernels.sequence.pairwise import Rows, check_duration, lane_fill, longest_first
@@ -21,6 +21,7 @@ _MATCH_SECONDS = 3.2e-9
 _PADDING = 24  # what each sequence costs there beside its letters, counted in letters
 _WORD_SECONDS = 6e-10 / N_LANES  # one open subsequence at one letter
 _LOG_SECONDS = 6e-8  # one order of one cell, in logarithms
+_FEW_ROWS = 400
 _SAMPLE = 4096  # letters that tell how often cells match
 _REMEDY = "Lower n, or use SubstringKernel, whose time is linear."
 
@@ -99,7 +100,7 @@ class Recurrence:
         if not (len(y[0]) and len((x or y)[0])):
             out[:] = 0
         elif size:
-            largest = self.weights.max()  # they enter the sums, which need room to grow
+            largest = self.weights.max() or 1  # they enter the sums, which need room to grow
             subsequence_matches.compare(letters, offsets, *y, size, self.weights / largest, self.decay, out)
             out *= largest
         else:
@@ -153,17 +154,28 @@ class Expansion:
         words = self._size ** np.arange(self._top + 1)
         starts = offsets_of(words)
         scales = np.repeat(np.sqrt(weights[self._lowest - 1 :]), words[self._lowest :])
-        out = np.zeros((len(X), len(scales)))
+        out = np.empty((len(X), len(scales)))
 
         def fill(chunk: slice) -> None:
             offsets = X.offsets[chunk.start : chunk.stop + 1]
-            features(
-                letters, offsets, self._size, starts, self._lowest, decay, np.empty(starts[-2]), out[chunk]
-            )
-            out[chunk] *= scales
+            open_ends = np.empty(starts[-2])
+            features(letters, offsets, self._size, starts, self._lowest, decay, scales, open_ends, out[chunk])
 
-        map_chunks(fill, X.lengths * self._letter_seconds() + len(scales) * 2e-9)
+        map_chunks(fill, X.lengths * self._letter_seconds() + len(scales) * 5e-9)
         return out
 
     def _letter_seconds(self) -> float:
         return 2 * self._size ** (self._top - 1) * _WORD_SECONDS + self._top * 5e-9
+
+
+def product(X: np.ndarray, Y: np.ndarray) -> Work:
+    """The inner products of features. BLAS is slow on tiles of a few long rows, so those split by columns."""
+    if X is not Y or len(X) > _FEW_ROWS or X.shape[1] < 16 * len(X):
+        return dense_product(X, Y)
+    seconds = np.full(X.shape[1], len(X) ** 2 * MULTIPLY_ADD_SECONDS / 2)
+    matrix = np.sum(map_chunks(lambda part: X[:, part] @ X[:, part].T, seconds), axis=0)
+
+    def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
+        out[:] = matrix[rows, columns]
+
+    return Work.uniform(fill, matrix.shape, CELL_SECONDS)

@@ -10,9 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from strucker import GappedKmerKernel, KernelSVC, MismatchKernel, SpectrumKernel, check_kernel, read
 from strucker._ext.masked_words import join
-from strucker.engine import memory
 from strucker.engine.tiles import compute
-from strucker.kernels.sequence import hamming_diagonals, hamming_masks
+from strucker.kernels.sequence import hamming_diagonals, hamming_masks, hamming_tables
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
@@ -36,7 +35,8 @@ def gapped_by_definition(x, y, length, k, max_mismatches=None, both_strands=Fals
 
 def assert_all_methods_give(expected, kernel, X, Y):
     x, y = kernel.encode(X), kernel.encode(Y)
-    for method in kernel._methods():
+    has_small_tables = kernel.residues.size ** kernel.window_weights().length <= 4**7
+    for method in kernel._methods()[: 2 + has_small_tables]:
         assert_allclose(compute(method.work(x, y), symmetric=False), expected, rtol=1e-13, atol=1e-13)
         assert_allclose(method.self_values(x), kernel(X).diagonal(), rtol=1e-13, atol=1e-13)
     assert_allclose(kernel(X, Y), expected, rtol=1e-13, atol=1e-13)
@@ -110,18 +110,30 @@ def test_no_length_is_cut_and_no_counter_wraps(n):
     assert GappedKmerKernel("dna", normalize=None)(["A" * n]).item() == 210 * (n - 9) ** 2
 
 
+def test_a_small_tile_builds_no_large_table(monkeypatch):
+    X, kernel = mutants(2, 60_000), GappedKmerKernel("dna", 9, 6)
+    x = kernel.encode([*X, "ACGTACGTACGT"])
+    work, out = kernel.raw_work(x, x), np.empty((1, 1))
+    monkeypatch.delattr(hamming_tables, "fill_table")
+    work.fill(slice(2, 3), slice(2, 3), out)
+    assert out.item() == gapped_by_definition("ACGTACGTACGT", "ACGTACGTACGT", 9, 6)
+    with pytest.raises(NameError, match="fill_table"):
+        work.fill(slice(0, 1), slice(0, 1), out)
+
+
 def test_joined_counts_beyond_64_bits():
     words = np.ones(1, np.uint64), np.array([2.0**30]), np.arange(2)
     join(*words, *words, np.arange(40, dtype=np.uint64), np.ones(40), out := np.zeros((1, 1)))
     assert out.item() == 40 * 2**60
 
 
-def test_long_sequences_need_no_room_for_their_spectra(monkeypatch):
-    X, kernel = mutants(2, 150_000), GappedKmerKernel("dna", 12, 11, reverse_complement=True, normalize=None)
-    expected = compute(kernel._methods()[2].work(*[kernel.encode(X)] * 2), symmetric=True)
-    monkeypatch.setattr(memory, "available_bytes", lambda: 10**8)
+def test_long_sequences_take_linear_time_with_or_without_room_for_tables(monkeypatch):
+    X, kernel = mutants(3, 80_000), GappedKmerKernel("dna", 10, 9, reverse_complement=True, normalize=None)
     monkeypatch.delattr(hamming_diagonals, "compare")
-    assert_array_equal(kernel(X), expected)
+    by_tables = compute(kernel._methods()[2].work(*[kernel.encode(X)] * 2), symmetric=True)
+    monkeypatch.setattr(hamming_tables, "fits", lambda n_bytes: False)
+    monkeypatch.delattr(hamming_tables, "fill_table")
+    assert_array_equal(kernel(X), by_tables)
 
 
 def test_a_pair_that_would_take_hours_is_refused():
