@@ -11,6 +11,7 @@ from strucker._ext.simd.bidiagonal import WIDTH, add_squares
 
 _RELATIVE_ALPHAS = np.logspace(3, -9, 97)  # of the mean self value
 _TIE = 1.001  # of errors within this factor of the least, the largest alpha wins
+_HELD_OUT = 4000  # rows whose errors judge a layer. Each costs twice as much as fitting it.
 _STRIP, _GROUP = 256, 128  # columns of Q at a time, and reflections
 
 
@@ -93,13 +94,14 @@ def fit_layer(features: np.ndarray, targets: np.ndarray, weights: np.ndarray, al
     targets = roots * (targets - mean)
     eigenvalues, vectors = np.linalg.eigh(features.T @ features)
     inverses = 1 / np.add.outer(np.maximum(eigenvalues, 1e-14 * eigenvalues[-1]), alphas)
-    rotated = features @ vectors
-    projections = rotated.T @ targets
+    projections = vectors.T @ (features.T @ targets)
+    held_out = np.random.default_rng(0).permutation(len(features))[:_HELD_OUT]
+    rotated = features[held_out] @ vectors
     # What is left of each item's own pull on its fitted value, the intercept's included.
-    slack = np.maximum(1 - shares[:, None] - np.square(rotated, out=features) @ inverses, 1e-12)
+    slack = np.maximum(1 - shares[held_out, None] - np.square(rotated) @ inverses, 1e-12)
     errors = sum(
         (((y[:, None] - rotated @ (inverses * projection[:, None])) / slack) ** 2).sum(axis=0)
-        for y, projection in zip(targets.T, projections.T, strict=True)
+        for y, projection in zip(targets[held_out].T, projections.T, strict=True)
     )
     best = np.argmin(errors)
     coefficients = (vectors @ (inverses[:, [best]] * projections)).T

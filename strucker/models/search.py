@@ -17,8 +17,6 @@ from strucker.models.base import KernelModel
 from strucker.models.shared_matrices import Lookup, SharedItems, fingerprint
 from strucker.models.svm import SupportVectorModel
 
-_PARALLEL_ITEMS = 400  # smaller fits are mostly Python, and threads would only queue for the GIL
-
 
 class KernelSearchCV(GridSearchCV):
     """`GridSearchCV` for a strucker model, which encodes the items once and computes each matrix once.
@@ -35,8 +33,8 @@ class KernelSearchCV(GridSearchCV):
     param_grid, scoring, refit, cv, verbose, pre_dispatch, error_score, return_train_score
         As in `sklearn.model_selection.GridSearchCV`, which also describes the results.
     n_jobs : int or None
-        How many fits run at once, on threads. None is every core for SVMs on 400 items or more. Otherwise
-        it is 1: the fits of other models use every core themselves.
+        How many fits run at once, on threads. None is every core for SVMs, and 1 for the other models,
+        whose fits use every core themselves.
 
     Examples
     --------
@@ -84,8 +82,7 @@ class KernelSearchCV(GridSearchCV):
             return super().fit(X, y, **params)
         items = SharedItems.of(*indexable(X))
         _encode_early(items, kernels)
-        is_parallel = isinstance(self.model, SupportVectorModel) and len(items) >= _PARALLEL_ITEMS
-        n_jobs = thread_count() if is_parallel else 1
+        n_jobs = thread_count() if isinstance(self.model, SupportVectorModel) else 1
         with joblib.parallel_config("threading", n_jobs=n_jobs):
             super().fit(items, y, **params)
         if self.refit:

@@ -17,12 +17,7 @@ from strucker._parameters import check_choice
 from strucker.engine.memory import check_memory
 from strucker.models.solvers import fit_interruptibly
 from strucker.models.svm import SupportVectorModel
-from strucker.models.targets import (
-    check_classes,
-    check_weights,
-    class_factors,
-    weighted_classes,
-)
+from strucker.models.targets import check_classes, check_weights, class_factors, weighted_classes
 
 _FEW_CLASSES = 10
 _MACHINE_WORDS = 20  # that libsvm holds for each pair of classes

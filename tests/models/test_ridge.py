@@ -55,6 +55,15 @@ def test_the_linear_layer_equals_scikit_learn():
     np.testing.assert_allclose(ours.intercepts, theirs.intercept_)
 
 
+def test_a_large_layer_is_fitted_on_all_rows_and_judged_on_some(monkeypatch):
+    monkeypatch.setattr(penalties, "_HELD_OUT", 10)
+    features, rows = KERNEL(X, QUERIES), np.random.default_rng(0).permutation(30)[:10]
+    theirs = RidgeCV([0.1], store_cv_results=True).fit(features, Y)
+    ours = penalties.fit_layer(features, Y, np.ones(30), [0.1])
+    assert ours.error == pytest.approx(theirs.cv_results_[rows].sum())
+    np.testing.assert_allclose(ours.coefficients, theirs.coef_)
+
+
 def test_the_scale_of_the_kernel_does_not_matter():
     small, large = (KernelRidge("precomputed").fit(scale * KERNEL(X), Y) for scale in (1, 4e6))
     np.testing.assert_allclose(small.predict(KERNEL(QUERIES, X)), large.predict(4e6 * KERNEL(QUERIES, X)))
