@@ -1,10 +1,25 @@
-"""Choosing representative items from their kernel matrix."""
+"""Choosing representative points, from vectors or from a kernel matrix."""
+
+from functools import cache
 
 import numpy as np
 import scipy.sparse
+from sklearn.cluster import KMeans
+from threadpoolctl import ThreadpoolController
 
 _MAX_ROUNDS = 30
 _SAME = 1e-9  # items this close, relative to their self values, are one point
+
+
+def vector_means(X: np.ndarray, weights: np.ndarray, count: int, random: np.random.RandomState) -> np.ndarray:
+    """k-means on one thread, since a pool of OpenMP threads would hang it in a forked process."""
+    with _openmp().limit(limits=1):
+        return KMeans(count, max_iter=_MAX_ROUNDS, random_state=random).fit(X, None, weights).cluster_centers_
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def kernel_medoids(

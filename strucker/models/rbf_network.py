@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
-from sklearn.cluster import KMeans
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import check_random_state
 
@@ -14,7 +13,7 @@ from strucker._parameters import check_choice, check_integer, check_number, reje
 from strucker.engine.memory import check_memory
 from strucker.kernels.vector import gaussian
 from strucker.models.base import KernelModel, squared_distances
-from strucker.models.centers import kernel_medoids
+from strucker.models.centers import kernel_medoids, vector_means
 from strucker.models.copies import Merged, compact, first_equal
 from strucker.models.penalties import fit_layer
 from strucker.models.precomputed import MatrixRows
@@ -89,8 +88,7 @@ class RBFNetwork(KernelModel):
         """The centres, their squared distances to each other, and those of the items to them."""
         centers = np.unique(items.values, axis=0)
         if count < len(centers):
-            clusters = KMeans(count, max_iter=30, random_state=random).fit(items.values, None, weights)
-            centers = clusters.cluster_centers_
+            centers = vector_means(items.values, weights, count, random)
         self.centers_ = centers
         between = cdist(centers, centers, "sqeuclidean")
         return self.kernel_.encode(centers), between, self._euclidean_squares(items.values)

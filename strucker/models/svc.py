@@ -1,7 +1,7 @@
 """The support vector classifier: a machine for each pair of classes, their votes and their calibration."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations, pairwise, starmap
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 
 from strucker._parameters import check_choice
 from strucker.engine.memory import check_memory
+from strucker.models.copies import first_equal, originals
 from strucker.models.solvers import fit_interruptibly
 from strucker.models.svm import SupportVectorModel
 from strucker.models.targets import check_classes, check_weights, class_factors, weighted_classes
@@ -187,9 +188,8 @@ class KernelSVC(ClassifierMixin, SupportVectorModel):
 
     def _calibrate(self, K: np.ndarray, y: np.ndarray, penalties: np.ndarray, weights: np.ndarray) -> None:
         solver = self._solver(SVC, "C").set_params(decision_function_shape="ovo")
-        n_folds = min(5, np.bincount(y).min())
         decisions = np.empty((len(y), len(self.intercept_)))
-        for train, test in StratifiedKFold(n_folds, shuffle=True, random_state=self.random_state).split(y, y):
+        for train, test in self._folds(K, y):
             fit_interruptibly(solver, K[np.ix_(train, train)], y[train], penalties[train])
             decisions[test] = solver.decision_function(K[np.ix_(test, train)]).reshape(len(test), -1)
         # Standardised, so that the penalty means the same when a small C shrinks the decision values.
@@ -199,6 +199,18 @@ class KernelSVC(ClassifierMixin, SupportVectorModel):
         )
         self.calibration_coef_ = fitted.coef_ / spread
         self.calibration_intercept_ = fitted.intercept_ - self.calibration_coef_ @ center
+
+    def _folds(self, K: np.ndarray, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Copies share a fold, or the decisions would seem surer than those on new items."""
+        rows, sources = np.arange(len(y)), originals(first_equal(K), y[:, None])
+        if np.bincount(y[sources == rows], minlength=len(self.classes_)).min() < 2:
+            sources = rows  # some fold would have no item of that class to train on
+        distinct = rows[sources == rows]
+        n_folds = min(5, np.bincount(y[distinct]).min())
+        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=self.random_state)
+        for _, test in splitter.split(distinct, y[distinct]):
+            is_tested = np.isin(sources, distinct[test])
+            yield rows[~is_tested], rows[is_tested]
 
     def _logits(self, decisions: np.ndarray) -> np.ndarray:
         logits = decisions @ self.calibration_coef_.T + self.calibration_intercept_

@@ -115,3 +115,13 @@ def test_draws_from_a_small_set_are_not_copies(model_class, flipped):
     parity = bits.sum(axis=1) % 2 == 1
     model = model_class().fit(bits, parity ^ (random.random(400) < flipped))
     assert model.score(bits, parity) > 0.95
+
+
+def test_copies_share_a_fold_when_an_svm_is_calibrated():
+    kernel, y = s.SpectrumKernel("dna", 5), np.arange(60) % 2
+    model = s.KernelSVC(kernel, probability=True).fit(DNA * 2, y[TWICE])
+    tests = [test for _, test in model._folds(kernel(DNA * 2), y[TWICE])]
+    assert sorted(np.concatenate(tests)) == list(range(120))
+    assert [len(set(TWICE[test])) for test in tests] == [12] * 5
+    model.fit(DNA[:20] + DNA[20:21] * 2, [0] * 20 + [1] * 2)  # a class of nothing but copies
+    assert model.predict_proba(DNA[20:21])[0, 1] > model.predict_proba(DNA[:1])[0, 1]

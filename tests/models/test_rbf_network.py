@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.linear_model import Ridge
+from threadpoolctl import threadpool_limits
 
 from strucker import RBFNetworkClassifier, RBFNetworkRegressor, SpectrumKernel
-from strucker.models.centers import kernel_medoids
+from strucker.models.centers import _openmp, kernel_medoids
 
 X, BLOB = make_blobs(90, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
 Y = np.sin(X[:, 0] / 2) + X[:, 1]
@@ -57,3 +59,17 @@ def test_errors_name_the_remedy():
         RBFNetworkRegressor("precomputed", 3).fit(X @ X.T, Y).predict(X @ X.T)
     with pytest.raises(ValueError, match="n_centers must be at most"):
         RBFNetworkRegressor(n_centers=91).fit(X, Y)
+
+
+def test_k_means_starts_no_openmp_threads(monkeypatch):
+    """Their pool hangs a forked process."""
+    counts, fit = [], KMeans.fit
+
+    def counted(*arguments):
+        counts.extend(pool["num_threads"] for pool in _openmp().info())
+        return fit(*arguments)
+
+    monkeypatch.setattr(KMeans, "fit", counted)
+    with threadpool_limits(2, "openmp"):
+        RBFNetworkRegressor(n_centers=5).fit(X, Y)
+    assert set(counts) == {1}
