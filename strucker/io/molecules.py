@@ -44,10 +44,12 @@ def check_smiles(strings: np.ndarray, faults: dict[int, str]) -> None:
     Chem = _rdkit()
     options = Chem.SmilesParserParams()
     options.parseName = False  # Or "CC O" would be ethane, named O.
+    options.sanitize = options.removeHs = False  # Sanitising apart skips the search for stereocentres.
     with Chem.rdBase.BlockLogs():
         for position, text in enumerate(strings):
             # RDKit stops at a line break, and drops characters beyond ASCII from either end.
-            if not (text.isascii() and text.isprintable()) or Chem.MolFromSmiles(text, options) is None:
+            molecule = Chem.MolFromSmiles(text, options) if text.isascii() and text.isprintable() else None
+            if molecule is None or Chem.SanitizeMol(molecule, catchErrors=True):
                 reason = _chemical_problem(Chem.MolFromSmiles(text, sanitize=False))
                 faults.setdefault(position, f"{text!r} is not valid SMILES{reason}")
 
