@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from strucker.io.cells import as_text
+from strucker.io.delimited import Table
 from strucker.io.formats import as_utf8
-from strucker.io.layout import Table
 from strucker.io.records import Records, Request, fold, listed
 from strucker.io.source import PathLike, ReadError, Source
 

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from strucker.io.cells import NUMBER, PLACEHOLDER, as_labels, as_numbers, as_text, mostly_numbers
-from strucker.io.layout import SAMPLE_ROWS, Table
+from strucker.io.delimited import Table
+from strucker.io.layout import SAMPLE_ROWS
 from strucker.io.molecules import are_residues, check_smiles, looks_like_smiles
 from strucker.io.records import Kind, Records, Request, find_column, fold, ids_or_numbers, listed
 from strucker.io.source import ReadError, Source
