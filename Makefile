@@ -68,7 +68,8 @@ benchmarks:
 	.venv-benchmarks/bin/pip install -q -r benchmarks/requirements.txt
 	.venv-benchmarks/bin/python -m benchmarks $(JOBS)
 
-# Most modules of the dependencies are never imported, so their bytecode waits until it is needed.
+# Most modules of the dependencies are never imported, so their bytecode is written at first use.
+unexport PYTHONDONTWRITEBYTECODE
 $(VENV)/installed: $(COMPILED)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	@echo "Installing and compiling, which takes a few minutes the first time."
