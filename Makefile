@@ -7,7 +7,7 @@ PYTEST = OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n $(WORKERS) --maxprocesses 4 
 # The tests that exercise compiled code. The others reach it only by the same calls, or not at all.
 COMPILED_TESTS = tests/test_build.py tests/test_instruction_sets.py tests/data tests/engine tests/explanation \
 	tests/hmm tests/kernels tests/io/test_saving.py tests/models/test_nadaraya_watson.py \
-	tests/models/test_factorizations.py \
+	tests/models/test_factorizations.py tests/models/test_ridge.py \
 	--ignore tests/engine/test_cluster.py --ignore tests/engine/test_store.py
 
 .PHONY: demo test lint docs test-checked test-sanitized test-oldest test-newest dist benchmarks clean

@@ -9,10 +9,15 @@ from strucker._ext.cpu import instruction_sets
 from strucker._ext.simd import INSTRUCTION_SET
 
 TESTS = Path(__file__).parent
-VECTORISED = ["engine/test_products.py", "kernels/test_base.py", "kernels/sequence", "kernels/graph", "hmm"]
-VECTORISED += [
+VECTORISED = [
     "engine/test_distances.py",
+    "engine/test_products.py",
+    "hmm",
+    "kernels/graph",
+    "kernels/sequence",
+    "kernels/test_base.py",
     "models/test_nadaraya_watson.py",
+    "models/test_ridge.py",
     "explanation/test_explain.py::test_both_methods_agree_on_many_windows",
 ]
 
@@ -25,7 +30,7 @@ def run_python(instruction_set, *arguments):
 @pytest.mark.parametrize("name", ["baseline", "avx2", "avx512"])
 def test_the_other_builds_pass_the_same_tests(name):
     if name not in instruction_sets():
-        pytest.skip(f"this processor lacks {name}")
+        pytest.skip(f"{name} is not built, or this processor lacks it")
     loaded = run_python(name, "-c", "from strucker._ext.simd import tiles; print(tiles.__file__)")
     assert Path(loaded.stdout).parent.name == name
     if name != INSTRUCTION_SET:
