@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from strucker.data.batch import Encoder, ItemError
+from strucker.data.crippen import crippen
 from strucker.data.graph_attributes import LabelColumn
 from strucker.data.graph_inputs import FlatGraph
 from strucker.data.graphs import GraphBuilder, GraphEncoder, Graphs
@@ -18,6 +18,7 @@ from strucker.data.molecules import (
     atoms_of,
     encode_in_parts,
     is_molecule,
+    matches,
     rdkit,
 )
 from strucker.data.vectors import VectorEncoder, Vectors
@@ -31,34 +32,12 @@ _ROLES = {
     "base": "[#7;$([+;!$(*~[-])]),$([NX3;!$(N-[!C]);!$(N-C=,#*)]),$(N=C-N)]",
     "acid": "[$([C,S,P](=O)-[O;H1,-1]),$(c1nnnn1)]",
 }
-_COUNTS = {
-    "basic": ["CalcTPSA", "CalcExactMolWt", "CalcNumRotatableBonds", "CalcFractionCSP3", "CalcNumRings"],
-    "shape": [
-        "CalcNumAromaticRings",
-        "CalcNumAliphaticRings",
-        "CalcNumAromaticHeterocycles",
-        "CalcNumHeteroatoms",
-        "CalcNumLipinskiHBD",
-        "CalcNumLipinskiHBA",
-        "CalcLabuteASA",
-        "CalcHallKierAlpha",
-        "CalcKappa1",
-    ],
-}
+# RDKit's strict rule, whose own count stops at 1,000: no end is terminal, linear or a symmetric top, and not
+# both are in amides or the like.
+_TURNS = "!D1;!$(*#*);!$(C(F)(F)F);!$(C(Cl)(Cl)Cl);!$(C(Br)(Br)Br);!$(C([CH3])([CH3])[CH3])"
+_NO_AMIDE = "!$([CD3](=[N,O,S])-!@[#7,O,S!D1]);!$([#7,O,S!D1]-!@[CD3]=[N,O,S])"
+_ROTATABLE = f"[{_TURNS};{_NO_AMIDE}]-,:;!@[{_TURNS}]"
 _GROUP_SIZES = {"basic": 9, "ions": 3, "shape": 10, "charges": 5, "surface": 36}
-# What a hydrogen adds to logP and refractivity, by what holds it (Wildman and Crippen 1999).
-_HYDROGENS = {
-    "C": (0.123, 1.057),
-    "N": (0.2142, 0.9627),
-    "O": (0.1125, 1.112),
-    "acid": (0.298, 1.805),
-    "alcohol": (-0.2677, 1.395),  # and any other element
-}
-_HYDROXYLS = {  # oxygens that count otherwise; the last match decides
-    "acid": "[O;!H0;$(OC=[#6,#7,O,S]),$(O[O,S])]",
-    "N": "[O;!H0;$(O[#7])]",
-    "alcohol": "[O;!H0;!H1,$(O[CX4,c]),$(O[!#6;!#7;!#8;!#16])]",
-}
 
 
 def columns_of(*groups: str) -> list[int]:
@@ -112,54 +91,48 @@ def _relabelled(X: Graphs, **node_labels: np.ndarray) -> list[Graphs]:
     ]
 
 
-def _matches(molecule: Any, smarts: str) -> list[int]:
-    """The atoms that match a pattern of one atom."""
-    found = molecule.GetSubstructMatches(_pattern(smarts), uniquify=False, maxMatches=molecule.GetNumAtoms())
-    return [atom for (atom,) in found]
-
-
-@cache
-def _pattern(smarts: str) -> Any:
-    return rdkit().MolFromSmarts(smarts)
-
-
 def _roles(molecule: Any) -> tuple[list[int], dict[str, int]]:
     """Each atom's role, and how many atoms have each part of one."""
     roles, counts = [0] * molecule.GetNumAtoms(), {}
     for bit, (name, smarts) in enumerate(_ROLES.items()):
-        counts[name] = len(atoms := _matches(molecule, smarts))
-        for atom in atoms:
+        counts[name] = len(atoms := matches(molecule, smarts))
+        for (atom,) in atoms:
             roles[atom] |= 1 << bit
     return roles, counts
 
 
 def _descriptors(molecule: Any, atoms: list[Any], graph: FlatGraph, n_atoms: dict[str, int]) -> list[float]:
     calculate, labels = rdkit("Chem.rdMolDescriptors"), [node["label"] for node in graph.nodes]
-    basic, shape = ([getattr(calculate, name)(molecule) for name in names] for names in _COUNTS.values())
-    basic += [*_crippen(molecule, labels), n_atoms["donor"], n_atoms["acceptor"]]
-    ions = [n_atoms["base"], n_atoms["acid"], n_atoms["halogen"]]
-    shape.append(_kappa2(molecule, graph.degrees))
-    surface = [*calculate.SlogP_VSA_(molecule), *calculate.SMR_VSA_(molecule), *calculate.PEOE_VSA_(molecule)]
-    return [*basic, *ions, *shape, *_charges(molecule, atoms, labels), *surface]
+    logp, refractivity, areas = crippen(molecule, labels)
+    alpha = calculate.CalcHallKierAlpha(molecule)
+    return [
+        calculate.CalcTPSA(molecule),
+        calculate.CalcExactMolWt(molecule),
+        len(set(map(frozenset, matches(molecule, _ROTATABLE)))),
+        calculate.CalcFractionCSP3(molecule),
+        calculate.CalcNumRings(molecule),
+        logp,
+        refractivity,
+        *(n_atoms[role] for role in ("donor", "acceptor", "base", "acid", "halogen")),
+        calculate.CalcNumAromaticRings(molecule),
+        calculate.CalcNumAliphaticRings(molecule),
+        calculate.CalcNumAromaticHeterocycles(molecule),
+        sum(element != "C" for element, *_ in labels),
+        calculate.CalcNumLipinskiHBD(molecule),
+        calculate.CalcNumLipinskiHBA(molecule),
+        calculate.CalcLabuteASA(molecule),
+        alpha,
+        calculate.CalcKappa1(molecule),
+        _kappa2(molecule.GetNumHeavyAtoms(), graph.degrees, alpha),
+        *_charges(molecule, atoms, labels),
+        *areas,
+        *calculate.PEOE_VSA_(molecule),
+    ]
 
 
-def _crippen(molecule: Any, labels: list[tuple]) -> tuple[float, float]:
-    """logP and refractivity. To add the hydrogens, RDKit would repeat its slowest step on a larger copy."""
-    logp, refractivity = rdkit("Chem.rdMolDescriptors").CalcCrippenDescriptors(molecule, includeHs=False)
-    holders = {atom: element for atom, (element, _, hydrogens, *_) in enumerate(labels) if hydrogens}
-    if "O" in holders.values():
-        holders |= {atom: kind for kind, smarts in _HYDROXYLS.items() for atom in _matches(molecule, smarts)}
-    for atom, holder in holders.items():
-        own_logp, own_refractivity = _HYDROGENS.get(holder, _HYDROGENS["alcohol"])
-        logp += labels[atom][2] * own_logp
-        refractivity += labels[atom][2] * own_refractivity
-    return logp, refractivity
-
-
-def _kappa2(molecule: Any, degrees: np.ndarray) -> float:
+def _kappa2(n_atoms: int, degrees: np.ndarray, alpha: float) -> float:
     """Kier's second shape index. RDKit would list all paths of two bonds, only to count them."""
-    alpha = rdkit("Chem.rdMolDescriptors").CalcHallKierAlpha(molecule)
-    size, paths = molecule.GetNumHeavyAtoms() + alpha, int(degrees @ (degrees - 1)) // 2 + alpha
+    size, paths = n_atoms + alpha, int(degrees @ (degrees - 1)) // 2 + alpha
     return (size - 1) * (size - 2) ** 2 / paths**2 if paths else 0
 
 

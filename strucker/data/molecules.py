@@ -66,8 +66,13 @@ def atoms_and_bonds(
     Atom = rdkit().Atom
     getters = Atom.GetTotalNumHs, Atom.GetFormalCharge, Atom.IsInRing, Atom.GetIsAromatic
     details = (map(getter, atoms) for getter in getters)
-    nodes = list(map(_atom_data, map(Atom.GetSymbol, atoms), degrees.tolist(), *details))
+    nodes = list(map(_atom_data, map(Atom.GetAtomicNum, atoms), degrees.tolist(), *details))
     return nodes, degrees.astype(np.int32), neighbors.astype(np.int32), bonds
+
+
+def matches(molecule: Any, smarts: str) -> tuple[tuple[int, ...], ...]:
+    """The atoms of every match, in every order. By default RDKit would stop after 1,000."""
+    return molecule.GetSubstructMatches(_pattern(smarts), uniquify=False, maxMatches=2**31)
 
 
 def encode_in_parts(encode: Callable[[list[Any]], B], items: list[Any]) -> B:
@@ -112,5 +117,13 @@ def _bonds_by_type(atoms: list[Any]) -> tuple[np.ndarray, np.ndarray, list[Any]]
 
 
 @cache
-def _atom_data(*label: Any) -> Attributes:
-    return {"element": label[0], "label": label}
+def _atom_data(number: int, *details: Any) -> Attributes:
+    element = (
+        rdkit().GetPeriodicTable().GetElementSymbol(number)
+    )  # a dummy atom's own symbol varies by format
+    return {"element": element, "label": (element, *details)}
+
+
+@cache
+def _pattern(smarts: str) -> Any:
+    return rdkit().MolFromSmarts(smarts)

@@ -49,6 +49,7 @@ def test_a_molecule_is_the_same_however_it_is_written():
     assert_all_alike([*smiles, phenol, kekule, Chem.AddHs(phenol), from_block])
     assert "('O', 1, 1, 0, 0, 0)" in encode(smiles).vocabulary.spellings
     assert WeisfeilerLehmanKernel(0, node_label="element", normalize=None)(["CCO"], ["C=C"]) == 4
+    assert_all_alike(["*C", Chem.MolFromMolBlock(Chem.MolToMolBlock(Chem.MolFromSmiles("*C")))])
 
 
 @pytest.mark.parametrize(

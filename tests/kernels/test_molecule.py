@@ -4,6 +4,7 @@ import pytest
 from sklearn.base import clone
 
 from strucker import GPRegressor, MoleculeKernel, check_kernel
+from strucker.data import crippen
 from strucker.data.descriptors import columns_of
 from strucker.datasets import load_freesolv
 
@@ -30,14 +31,31 @@ def test_every_spelling_of_a_molecule_is_the_same():
     assert not aspirin.GetAtomWithIdx(0).HasProp("_GasteigerCharge")
 
 
-def test_descriptors_that_are_computed_here_equal_those_of_rdkit():
-    from rdkit.Chem.rdMolDescriptors import CalcCrippenDescriptors, CalcKappa2
+@pytest.mark.parametrize("most_matches", [1000, 0])
+def test_descriptors_that_are_computed_here_equal_those_of_rdkit(most_matches, monkeypatch):
+    from rdkit.Chem import rdMolDescriptors as rdkit
 
+    def expected(m):
+        counts = rdkit.CalcNumRotatableBonds(m), rdkit.CalcNumHeteroatoms(m), rdkit.CalcKappa2(m)
+        return [*counts, *rdkit.CalcCrippenDescriptors(m), *rdkit.SlogP_VSA_(m), *rdkit.SMR_VSA_(m)]
+
+    monkeypatch.setattr(crippen, "_MOST_MATCHES", most_matches)
     hydrogens = ["O", "[OH3+]", "[OH-]", "OO", "NO", "On1cccc1", "C=CO", "OB(O)O", "OS(=O)(=O)O", "C=[OH+]"]
-    smiles = [*USUAL, *ODD[2:], *hydrogens, "[SiH4]", "c1cc[nH]c1", "C1CC1", *load_freesolv().X[::9]]
-    expected = [[*CalcCrippenDescriptors(m), CalcKappa2(m)] for m in map(Chem.MolFromSmiles, smiles)]
+    stiff = ["CC(C)(C)CC#CCC(=O)NCC(=O)OCC", "CCNC(=[NH2+])NC(=O)CC"]
+    smiles = [*USUAL, *ODD[2:], *hydrogens, *stiff, "[SiH4]", "c1cc[nH]c1", "C1CC1", *load_freesolv().X[::9]]
     rows = MoleculeKernel().encode(smiles).parts[-1].values
-    np.testing.assert_allclose(rows[:, [5, 6, columns_of("shape")[-1]]], expected, atol=1e-12)
+    columns = [2, 15, 21, 5, 6, *columns_of("surface")[:22]]
+    np.testing.assert_allclose(
+        rows[:, columns], [expected(Chem.MolFromSmiles(s)) for s in smiles], atol=1e-12
+    )
+
+
+@pytest.mark.parametrize(("unit", "count"), [("C", 1100), ("CC(C)(C)", 60), ("C(F)(F)", 510)])
+def test_every_unit_of_a_polymer_counts(unit, count):
+    """RDKit's own descriptors stop at 1,000 matches of a pattern, which 42 quaternary carbons reach."""
+    rows = MoleculeKernel().encode([f"C{unit * n}C" for n in (5, 6, count)]).parts[-1].values
+    five, six, many = rows[:, [2, 5, 6, 15, *columns_of("surface")[:22]]]
+    np.testing.assert_allclose(many, five + (count - 5) * (six - five), atol=1e-8)
 
 
 def test_each_smiles_is_parsed_once(monkeypatch):

@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Hashable
+from itertools import pairwise
 
 import numpy as np
 
 from strucker._parameters import check_choice, check_integer, check_number
 from strucker.data.batch import ItemError
 from strucker.data.graphs import Graphs
-from strucker.kernels.graph.adjacency import largest_radius, row_maxima
+from strucker.kernels.graph.adjacency import largest_radius, owners, row_maxima
 from strucker.kernels.graph.product_graph import Rules
 from strucker.kernels.graph.walk_kernel import WalkKernel
-from strucker.kernels.graph.walks import ENDLESS, Series, Walks, loses_walks
+from strucker.kernels.graph.walks import ENDLESS, Series, Walks
 from strucker.kernels.normalization import Normalize
 
 _MOST_TERMS = 1_000_000
+_FOLLOWED_STEPS = 100
 _WEIGHT_BITS = 378  # two such weights, times a term of 200 bits, summed over 64 bits of edges, fit in float64
 
 
@@ -93,7 +95,7 @@ class RandomWalkKernel(WalkKernel):
     def check_graphs(self, X: Graphs) -> None:
         # In an undirected graph no walk can overtake those that keep to the heaviest edge.
         for graph in np.flatnonzero(X.directed & (self._weight_bits(X) > 16)).tolist():
-            if loses_walks(self.walks(X[graph : graph + 1]), self.length_weights()):
+            if self._loses_walks(X[graph : graph + 1]):
                 raise ItemError(
                     graph,
                     "it is directed, and walks that count pass through weights some 1e140 times below those "
@@ -101,6 +103,26 @@ class RandomWalkKernel(WalkKernel):
                 )
         if self.max_length is None:
             (self._check_terms if self.series == "exponential" else self._check_convergence)(X)
+
+    def _loses_walks(self, X: Graphs) -> bool:
+        """Whether a walk of this one graph that matters in the end can fall so far behind as to underflow."""
+        with np.errstate(divide="ignore"):  # not the weights of `walks`, which may have underflowed already
+            bits = np.log2(np.abs(X.weights)) + math.log2(self.decay) / 2
+        n_steps = _FOLLOWED_STEPS if self.max_length is None else min(self.max_length, _FOLLOWED_STEPS)
+
+        def heaviest(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+            """In bits, for each length and node."""
+            rows = np.full((n_steps + 1, len(X.degrees)), -np.inf)
+            rows[0] = 0
+            for shorter, row in pairwise(rows):
+                np.maximum.at(row, sources, bits + shorter[targets])
+            return rows
+
+        leaving, arriving = heaviest(owners(X.degrees), X.neighbors), heaviest(X.neighbors, owners(X.degrees))
+        lead = np.maximum.accumulate(leaving.max(axis=1, initial=0))
+        units = np.maximum(lead, np.append(0, lead[:-1] + self.walks(X).shifts))  # of each length's walks
+        matters = leaving + np.maximum.accumulate(arriving)[::-1] > lead[-1] - 60
+        return bool((matters & (leaving < units[:, None] - 470)).any())  # two graphs multiply, to 940 bits
 
     def _check_convergence(self, X: Graphs) -> None:
         # The margin keeps rounding from letting through a decay that is exactly at the limit.

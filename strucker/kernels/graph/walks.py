@@ -1,7 +1,6 @@
 """Weighted walks, and their counts in single graphs."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TypedDict
 
 import numpy as np
@@ -16,7 +15,6 @@ from strucker.kernels.graph.adjacency import owners, row_maxima
 
 ENDLESS = -1
 _MOST_LENGTHS = 2**22
-_FOLLOWED_STEPS = 100
 _SEQUENCE_SECONDS = 1.5e-8  # to extend one sequence by one edge
 _STEP_SECONDS = 1e-4  # in Python, for each length
 
@@ -111,27 +109,3 @@ def count_sequences(walks: Walks, series: Series, allowance: float, share: float
         extend(targets, prefixes, weights, by_node.offsets, by_node.keys, by_node.values, keys, values)
         by_node = Counts.of(keys, offsets, values)
     return Counts.added(parts)
-
-
-def loses_walks(walks: Walks, series: Series) -> bool:
-    """Whether a walk of this one graph that matters in the end can fall so far behind as to underflow."""
-    X, [shift] = walks.graphs, walks.shifts
-    with np.errstate(divide="ignore"):
-        bits = np.log2(np.abs(walks.weights)) + shift
-    n_steps = (
-        _FOLLOWED_STEPS if series["max_length"] == ENDLESS else min(series["max_length"], _FOLLOWED_STEPS)
-    )
-
-    def heaviest(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """In bits, for each length and node."""
-        rows = np.full((n_steps + 1, len(X.degrees)), -np.inf)
-        rows[0] = 0
-        for shorter, row in pairwise(rows):
-            np.maximum.at(row, sources, bits + shorter[targets])
-        return rows
-
-    leaving, arriving = heaviest(owners(X.degrees), X.neighbors), heaviest(X.neighbors, owners(X.degrees))
-    lead = np.maximum.accumulate(leaving.max(axis=1, initial=0))
-    units = np.maximum(lead, np.append(0, lead[:-1] + shift))  # in which each length's walks are held
-    matters = leaving + np.maximum.accumulate(arriving)[::-1] > lead[-1] - 60
-    return bool((matters & (leaving < units[:, None] - 470)).any())  # two graphs multiply, to 940 bits

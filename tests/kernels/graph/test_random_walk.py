@@ -152,6 +152,9 @@ def test_normalised_values_survive_any_size_of_weight(size, decay, directed):
 def test_what_float64_or_a_lifetime_cannot_hold_is_refused():
     with pytest.raises(ValueError, match=r"item 1: .*float64 cannot hold"):
         RandomWalkKernel(edge_weight="weight")([np.eye(2), np.diag([1e300, 1], 1)])
+    bridged = np.diag([1e300, 1e-250, 1e300], 1)  # rescaled, the middle weight is 0
+    with pytest.raises(ValueError, match=r"item 0: .*float64 cannot hold"):
+        RandomWalkKernel(edge_weight="weight")([bridged])
     with pytest.raises(ValueError, match=r"item 1: .*lower decay to 1e\+04"):
         RandomWalkKernel(1e5, None, "exponential")([P2, nx.complete_graph(11)])
 
