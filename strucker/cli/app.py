@@ -12,6 +12,8 @@ from strucker.cli.catalog import UsageError
 from strucker.cli.options import Items, KernelChoice, Method, Output, Reading, Running, Scaling, Splitting
 from strucker.cli.terminal import session, tell
 
+INTERRUPTED = 130
+
 app = App(
     name="strucker",
     help=(
@@ -208,7 +210,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         tell("Interrupted.")
-        return 130
+        return INTERRUPTED
     except BrokenPipeError:  # The reader, such as `head`, has what it wants.
         return 141
     except Exception as error:

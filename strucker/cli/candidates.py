@@ -81,7 +81,10 @@ def _grid(model: Any, y: np.ndarray, task: str) -> list[Parameters]:
         weighted = [{"C": 1, "class_weight": "balanced"}] if sizes.max() > 3 * sizes.min() else []
         return [*({"C": C} for C in PENALTIES), *weighted]
     unit = float(f"{y.std():.1g}")
-    return [{"C": float(f"{C * unit:g}"), "epsilon": float(f"{unit / 10:g}")} for C in PENALTIES]
+    shared = {"epsilon": float(f"{unit / 10:g}")}
+    if isinstance(model, strucker.KernelSVR) and unit < 1:  # libsvm's tolerance is in the targets' units too.
+        shared["tol"] = float(f"{unit * model.tol:g}")
+    return [{"C": float(f"{C * unit:g}"), **shared} for C in PENALTIES]
 
 
 def last_step(model: Any) -> Any:

@@ -61,7 +61,7 @@ def train(
     (choice,) = contest.choose([np.arange(len(contest.y))])
     model = clone(contest.model(choice))
     log.info(f"{'Chose' if contest.size > 1 else 'Fitting'} {describe(model)}.")
-    notes = _notes(contest.problem, contest.task, describe(model))
+    notes = _notes(contest.problem, describe(model))
     is_unset = not any("probability" in text for text in method.param)
     if is_unset and hasattr(last_step(model), "probability") and np.bincount(contest.strata).min() > 1:
         last_step(model).set_params(probability=True)
@@ -80,7 +80,7 @@ def _contest(
         y, task = targets_and_task(problem, method.task)
         return y, task, candidates(problem, method, y, task, seed)
 
-    problem = read_labelled(inputs, reading, group=splitting.group, task=method.task)
+    problem = read_labelled(inputs, reading, group=splitting.group, task=method.task, guesses_task=True)
     y, task, table = set_up(problem)
     model, size = last_step(table[0][0]), int(share * len(y))
     if model._remedy and not model._is_low_rank:  # now, and not after the candidates have competed
@@ -89,20 +89,22 @@ def _contest(
     if (usable := problem.without_unusable(kernel)) is not problem:
         problem, (y, task, table) = usable, set_up(usable)
     log.info(f"Read {problem.describe()}, with {describe_targets(y, task)}.")
+    if not method.task and y.dtype.kind == "i" and len(np.unique(y)) > 2:
+        log.info("If these numbers are measurements and not classes, add --task regression.")
+    if task == "regression" and not method.model and isinstance(model, SupportVectorModel):
+        log.info("For so many items the model is an SVM, which gives no std. --model gp does, more slowly.")
     if size > SLOW_ABOVE and isinstance(model, SupportVectorModel):
         log.info("An exact SVM on so many items can take minutes. --model feature-svm is quicker.")
     return Contest(problem, table, y, task, groups_of(problem, kernel, splitting.scaffold), seed)
 
 
-def _notes(problem: Problem, task: str, choice: str) -> dict[str, Any]:
+def _notes(problem: Problem, choice: str) -> dict[str, Any]:
     """What is stored beside the model."""
     return {
         "choice": choice,
-        "task": task,
         "kind": problem.data.kind,
         "subject": problem.subject,
         "columns": list(problem.data.columns),
         "target": problem.reading.target,
-        "items": len(problem.data),
         "ids": problem.data.ids.tolist(),
     }

@@ -19,8 +19,8 @@ from strucker.datasets import BUNDLED, bundled
 from strucker.io.reading import Dataset, read_located
 from strucker.io.records import Request, listed
 from strucker.io.source import ReadError
+from strucker.io.targets import MAX_CLASSES, are_classes
 
-MAX_CLASSES = 20  # More distinct whole numbers than this are values.
 NOUNS = {"dna": "DNA sequences", "protein": "proteins", "text": "texts", "numbers": "rows of numbers"}
 
 
@@ -28,8 +28,6 @@ NOUNS = {"dna": "DNA sequences", "protein": "proteins", "text": "texts", "number
 class Problem:
     data: Dataset
     place: Callable[[int], str]
-    #: Numeric targets as the file spells them, unless they are plainly measurements.
-    written: np.ndarray | None
     reading: Reading
     _batches: dict[Any, Any] = field(default_factory=dict)
 
@@ -42,10 +40,10 @@ class Problem:
             reading = replace(reading, target=reading.target or target)
         is_residues = reading.alphabet not in (None, "text")
         request = Request(reading.target, reading.column, expects_residues=is_residues, **hints)
-        data, place, written = read_located(paths, request, reading.labels, reading.on_error)
+        data, place = read_located(paths, request, reading.labels, reading.on_error)
         for message in data.skipped:
             log.warning(f"Skipped {message}.")
-        return cls(data, place, written, reading)
+        return cls(data, place, reading)
 
     @cached_property
     def alphabet(self) -> str:
@@ -115,8 +113,7 @@ class Problem:
             raise ValueError("None of the items can be used.")
         kept = np.delete(np.arange(len(self.data)), bad)
         parts = {n: a[kept] for n in ("X", "y", "ids", "groups") if (a := getattr(self.data, n)) is not None}
-        data, written = replace(self.data, **parts), None if self.written is None else self.written[kept]
-        return Problem(data, lambda i: self.place(kept[i]), written, self.reading)
+        return Problem(replace(self.data, **parts), lambda i: self.place(kept[i]), self.reading)
 
     @contextmanager
     def locating(self, rows: np.ndarray | None = None) -> Iterator[None]:
@@ -178,12 +175,7 @@ def read_labelled(inputs: Sequence[str], reading: Reading, **hints: Any) -> Prob
 def targets_and_task(problem: Problem, task: str | None) -> tuple[np.ndarray, str]:
     y = np.asarray(problem.data.y)
     distinct, counts = np.unique(y, return_counts=True)
-    is_numeric = y.dtype.kind in "if"
-    is_few = len(distinct) <= 2 or (y.dtype.kind == "i" and len(distinct) <= min(MAX_CLASSES, len(y) / 5))
-    task = task or ("regression" if is_numeric and not is_few else "classification")
-    if y.dtype.kind == "f" and task == "classification":
-        _, firsts, classes = np.unique(y, return_index=True, return_inverse=True)
-        y = (y if problem.written is None else problem.written)[firsts].astype(str)[classes]
+    task = task or ("classification" if are_classes(y) else "regression")
     if len(distinct) < 2:
         raise ValueError(f"Every item has the target {distinct[0].item()!r}, so there is nothing to learn.")
     if task == "regression":
@@ -195,7 +187,7 @@ def targets_and_task(problem: Problem, task: str | None) -> tuple[np.ndarray, st
             f"Most targets occur only once ({listed(distinct.tolist(), 3)}), so they are not classes. "
             "Name another target or, if they are measurements, write them as plain numbers."
         )
-    return y, task
+    return y.astype(str) if y.dtype.kind == "f" else y, task
 
 
 def describe_targets(y: np.ndarray, task: str) -> str:

@@ -9,6 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+#: The temporary files being written, for a process that must end without unwinding.
+unfinished: set[Path] = set()
+
 
 def is_stream(path: str | os.PathLike[str]) -> bool:
     """Whether it is a pipe or a device, which must stay what it is."""
@@ -46,6 +49,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     check_writable(path)
     final = Path(path).resolve()
     partial = final.with_name(f".{uuid.uuid4().hex}.partial")
+    unfinished.add(partial)
     try:
         with writing(path):
             with open(partial, "xb") as file:
@@ -57,3 +61,4 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             partial.replace(final)
     finally:
         partial.unlink(missing_ok=True)
+        unfinished.remove(partial)

@@ -12,6 +12,7 @@ from strucker.io.row_names import has_row_names
 from strucker.io.source import Source
 
 SAMPLE_ROWS = 60
+_SAMPLE_CELLS = 10_000  # A wide table shows its layout in fewer rows, but never in under ten.
 #: In order of preference: commas also occur in the numbers and text of the other tables.
 SEPARATORS = "\t;,|"
 
@@ -39,7 +40,12 @@ def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 def _head(source: Source, separator: str) -> list[Row]:
     """The first filled rows, without the comments above them."""
-    rows = list(islice((row for row in rows_of(source.lines(), separator) if any(row.cells)), SAMPLE_ROWS))
+    rows, n_cells = [], 0
+    for row in islice((row for row in rows_of(source.lines(), separator) if any(row.cells)), SAMPLE_ROWS):
+        rows.append(row)
+        n_cells += min(len(row.cells) - row.cells.count(""), _SAMPLE_CELLS // 10)
+        if n_cells >= _SAMPLE_CELLS:
+            break
     width = _usual_width(rows)
     while rows and rows[0].cells[0].startswith("#") and (width == 1 or len(rows[0].cells) != width):
         del rows[0]

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from strucker.io.formats import read_input
 from strucker.io.labels import join_labels
 from strucker.io.records import Kind, Records, Request, Task, find_column, listed
 from strucker.io.source import PathLike, ReadError, Source
-from strucker.io.targets import as_targets, check_codes, narrow
+from strucker.io.targets import are_classes, as_targets, check_codes, narrow
 
 OnError = Literal["raise", "skip"]
 
@@ -114,7 +114,7 @@ def read(
         raise ValueError(f"on_error must be 'raise' or 'skip', not {on_error!r}.")
     if task not in (None, "classification", "regression"):
         raise ValueError(f"task must be 'classification', 'regression' or None, not {task!r}.")
-    data, _, _ = read_located(path_or_paths, Request(target, columns, group, task=task), labels, on_error)
+    data, _ = read_located(path_or_paths, Request(target, columns, group, task=task), labels, on_error)
     for message in data.skipped:
         warnings.warn(f"Skipped {message}.", SkippedRecordWarning, stacklevel=2)
     return data
@@ -122,8 +122,8 @@ def read(
 
 def read_located(
     path_or_paths: PathLike | Iterable[PathLike], request: Request, labels: PathLike | None, on_error: OnError
-) -> tuple[Dataset, Callable[[int], str], np.ndarray | None]:
-    """The data, a function from an item's position to its file and line, and numeric targets as written."""
+) -> tuple[Dataset, Callable[[int], str]]:
+    """The data, and a function from an item's position to its file and line."""
     paths = [path_or_paths] if isinstance(path_or_paths, str | os.PathLike) else list(path_or_paths)
     names = ["standard input" if path == "-" else os.fspath(path) for path in paths]
     inputs = _read_alike(paths, replace(request, target=None, group=None) if labels else request)
@@ -132,45 +132,53 @@ def read_located(
     holders = names if labels is None else [os.fspath(labels)] * len(names)
     columns = _target_columns(inputs, holders, request.target)
     parts = _targets(inputs, columns, holders) if columns else _classes_by_file(inputs, names)
-    groups = None
-    if request.group is not None:
-        pairs = zip(inputs, holders, strict=True)
-        groups = np.concatenate([as_labels(_field(r, request.group, name), r.faults) for r, name in pairs])
+    pairs = zip(inputs, holders, strict=True)
+    groups = [as_labels(_field(r, request.group, name), r.faults) for r, name in pairs if request.group]
+    rows = _UsableRows(inputs, on_error)
+    y = None if parts is None else narrow(rows.of(parts), ", ".join(dict.fromkeys(holders)))
+    if y is not None and y.dtype.kind in "if" and request.task != "regression":
+        y = _numbers_or_codes(y, columns, rows, request)
+    X, ids = rows.of([r.items for r in inputs]), rows.of([r.ids for r in inputs])
+    kept_groups = rows.of(groups) if groups else None
+    return Dataset(X, y, ids, inputs[0].kind, inputs[0].columns, kept_groups, rows.skipped), rows.place
 
-    starts = np.cumsum([0, *(len(records.items) for records in inputs)])
 
-    def place(position: int) -> str:
-        which = np.searchsorted(starts, position, side="right") - 1
-        return inputs[which].place(position - starts[which])
+class _UsableRows:
+    """The records of all inputs, end to end, without the faulty ones."""
 
-    faults = {
-        start + i: r.faults[i] for r, start in zip(inputs, starts, strict=False) for i in sorted(r.faults)
-    }
-    if faults and (on_error == "raise" or len(faults) == starts[-1]):
-        raise ReadError(_refusal(faults, starts[-1], place))
-    kept = np.delete(np.arange(starts[-1]), list(faults)) if faults else range(starts[-1])
+    def __init__(self, inputs: list[Records], on_error: OnError) -> None:
+        self._inputs = inputs
+        self._starts = np.cumsum([0, *(len(records.items) for records in inputs)])
+        total, pairs = self._starts[-1], zip(inputs, self._starts, strict=False)
+        faults = {start + i: r.faults[i] for r, start in pairs for i in sorted(r.faults)}
+        messages = (f"{self._place_among_all(position)}: {reason}" for position, reason in faults.items())
+        if faults and (on_error == "raise" or len(faults) == total):
+            raise ReadError(_refusal(next(messages), len(faults), total))
+        self.skipped = tuple(messages)
+        self._kept = np.delete(np.arange(total), list(faults))
 
-    def keep(parts: list[np.ndarray]) -> np.ndarray:
+    def of(self, parts: list[np.ndarray]) -> np.ndarray:
         whole = parts[0] if len(parts) == 1 else np.concatenate(parts)
-        return whole[kept] if faults else whole
+        return whole[self._kept] if self.skipped else whole
 
-    y = None if parts is None else narrow(keep(parts), ", ".join(dict.fromkeys(holders)))
-    written, is_text = None, any(column.dtype.kind == "O" for column in columns)
-    if y is not None and y.dtype.kind in "if" and request.task != "regression" and is_text:
-        written = keep(list(map(as_text, columns)))
-        check_codes(y, written, request.task, lambda position: place(kept[position]))
-    if y is not None and y.dtype.kind == "f" and request.task == "classification":
-        y = (y if written is None else written).astype(str)
-    data = Dataset(
-        keep([records.items for records in inputs]),
-        y,
-        keep([records.ids for records in inputs]),
-        inputs[0].kind,
-        inputs[0].columns,
-        None if groups is None else keep([groups]),
-        tuple(f"{place(position)}: {reason}" for position, reason in faults.items()),
-    )
-    return data, lambda position: place(kept[position]), written
+    def place(self, position: int) -> str:
+        return self._place_among_all(self._kept[position])
+
+    def _place_among_all(self, position: int) -> str:
+        which = np.searchsorted(self._starts, position, side="right") - 1
+        return self._inputs[which].place(position - self._starts[which])
+
+
+def _numbers_or_codes(y: np.ndarray, columns: list[pd.Series], rows: _UsableRows, request: Request) -> Any:
+    """Fractions that are classes become strings, each as it was first written."""
+    written = y
+    if any(column.dtype.kind == "O" for column in columns):
+        written = rows.of(list(map(as_text, columns)))
+        check_codes(y, written, request.task, rows.place)
+    if y.dtype.kind == "f" and (request.task or (request.guesses_task and are_classes(y))):
+        _, firsts, classes = np.unique(y, return_index=True, return_inverse=True)
+        return written[firsts].astype(str)[classes]
+    return y
 
 
 def _read_alike(paths: list[PathLike], request: Request) -> list[Records]:
@@ -217,10 +225,8 @@ def _targets(inputs: list[Records], columns: list[pd.Series], names: list[str]) 
     return parts
 
 
-def _refusal(faults: dict[int, str], total: int, place: Callable[[int], str]) -> str:
-    position, reason = next(iter(faults.items()))
-    first = f"{place(position)}: {reason}."
-    if len(faults) == total:
-        return first if total == 1 else f"{first} None of the {total} records can be used."
-    which = "it" if len(faults) == 1 else f"this and {len(faults) - 1} more"
-    return f"{first} Fix {which}, or skip with on_error='skip' (--on-error skip)."
+def _refusal(first: str, n_faults: int, total: int) -> str:
+    if n_faults == total:
+        return f"{first}." if total == 1 else f"{first}. None of the {total} records can be used."
+    which = "it" if n_faults == 1 else f"this and {n_faults - 1} more"
+    return f"{first}. Fix {which}, or skip with on_error='skip' (--on-error skip)."

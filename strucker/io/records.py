@@ -1,5 +1,6 @@
 """What every reader returns, before targets are chosen and bad records refused or skipped."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -25,6 +26,8 @@ class Request:
     #: Whether the items should be DNA or proteins, some of which are also SMILES.
     expects_residues: bool = False
     task: Task | None = None
+    #: Whether numbers that look like classes are to be learned as such, though `task` does not say so.
+    guesses_task: bool = False
 
 
 @dataclass
@@ -74,8 +77,10 @@ def listed(names: Iterable[object], limit: int = 20) -> str:
 def find_column(name: str, names: Collection[str], where: str) -> str:
     """The one column that `name` means, whatever its letter case and spacing."""
     matches = [n for n in names if n == name] or [n for n in names if fold(n) == fold(name)]
+    # A name may go without the unit after it, as in "IC50 (µM)", which is hard to type.
+    matches = matches or [n for n in names if fold(re.sub(r"\s*[(\[].*[)\]]$", "", n)) == fold(name)]
     if len(matches) > 1:
-        raise ReadError(f"{where} has {len(matches)} columns named {name!r}. Rename all but one.")
+        raise ReadError(f"{where} has {len(matches)} columns named {name!r}: {listed(matches)}. Rename one.")
     if not matches:
         raise ReadError(f"{where} has no column or field {name!r}. It has: {listed(names) or 'none'}.")
     return matches[0]

@@ -95,7 +95,7 @@ def load_with_notes(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any]]:
             with zipfile.ZipFile(file if file.seekable() else io.BytesIO(file.read())) as archive:
                 content, arrays = unpack(archive, os.fspath(path))
             return restore(content["model"], arrays), dict(content["notes"])
-        except ModelFileError:
+        except (ModelFileError, ImportError):  # A missing extra is no fault of the file.
             raise
         except Exception as error:  # Whatever a damaged file provokes, the answer is the same.
             reason = error.args[0] if isinstance(error, KeyError) else str(error).rstrip(".")

@@ -1,12 +1,13 @@
 """Kernels and models as JSON values plus a list of arrays, and back.
 
-A JSON object has one key, which names its type. Only the classes in `_is_storable` are ever built.
+A JSON object has one key, which names its type. Only the classes in `storable` are ever built.
 """
 
 import dataclasses
 import importlib
 import inspect
 import math
+import warnings
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -17,23 +18,11 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV
 
-import strucker
-from strucker.data.batch import Batch, Encoder
+from strucker.engine.config import config_context
+from strucker.io.storable import class_named, name_of
+from strucker.kernels.base import Kernel
+from strucker.models.base import KernelModel
 
-_OWN_PACKAGES = ("strucker.data.", "strucker.hmm.", "strucker.kernels.", "strucker.models.")
-#: The scikit-learn classes whose public attributes are their whole state, by public module.
-_SCIKIT_LEARN = {
-    "sklearn.frozen": "FrozenEstimator",
-    "sklearn.gaussian_process.kernels": (
-        "ConstantKernel DotProduct ExpSineSquared Exponentiation Matern PairwiseKernel Product RBF "
-        "RationalQuadratic Sum WhiteKernel"
-    ),
-    "sklearn.mixture": "GaussianMixture",
-    "sklearn.model_selection": "GroupKFold KFold LeaveOneOut StratifiedGroupKFold StratifiedKFold",
-    "sklearn.pipeline": "Pipeline",
-    "sklearn.preprocessing": "StandardScaler",
-}
-_SCIKIT_MODULES = {name: module for module, names in _SCIKIT_LEARN.items() for name in names.split()}
 _SUBSTITUTIONS = "Bio.Align.substitution_matrices"  # its arrays carry their letters
 _LONGEST_RANGE = 10**6
 _COLLECTIONS: dict[str, type] = {"tuple": tuple, "set": set, "frozenset": frozenset}
@@ -72,7 +61,7 @@ class Flattener:
         if kind is np.random.RandomState:
             return {"RandomState": self.flatten(value.get_state(legacy=False), path)}
         state = {name: self.flatten(part, f"{path}.{name}") for name, part in _state(value, path).items()}
-        return {"object": [_name_of(kind), state]}
+        return {"object": [name_of(kind), state]}
 
     def _each(self, values: Any, path: str) -> list[Any]:
         return [self.flatten(value, f"{path}[{i}]") for i, value in enumerate(values)]
@@ -92,28 +81,9 @@ class Flattener:
         return {"array": self._numbers[id(value)]}
 
 
-def _name_of(cls: type) -> str | None:
-    """A storable class's name: the public one if it has one, which outlasts moves between modules."""
-    name = cls.__qualname__
-    if cls.__module__.startswith("sklearn.") and name in _SCIKIT_MODULES:
-        return f"{_SCIKIT_MODULES[name]}.{name}"
-    if not _is_storable(cls):
-        return None
-    is_public = getattr(strucker, name, None) is cls
-    return f"{'strucker' if is_public else cls.__module__}.{name}"
-
-
-def _is_storable(cls: object) -> bool:
-    """Estimators and records of ours. The kernels' records are left out: compiled code trusts them."""
-    if not (isinstance(cls, type) and cls.__module__.startswith(_OWN_PACKAGES)):
-        return False
-    is_record = dataclasses.is_dataclass(cls) and not cls.__module__.startswith("strucker.kernels.")
-    return is_record or issubclass(cls, BaseEstimator | Batch | Encoder)
-
-
 def _state(value: Any, path: str) -> dict[str, Any]:
     cls = type(value)
-    if _name_of(cls) is None:
+    if name_of(cls) is None:
         named = value if inspect.isroutine(value) or inspect.isclass(value) else cls
         raise TypeError(
             f"Cannot save {path}: it is {getattr(named, '__module__', None)}.{named.__qualname__}, and a "
@@ -121,7 +91,7 @@ def _state(value: Any, path: str) -> dict[str, Any]:
         )
     if dataclasses.is_dataclass(cls):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(cls) if field.init}
-    is_own = _is_storable(cls) and not isinstance(value, GridSearchCV)
+    is_own = cls.__module__.startswith("strucker.") and not isinstance(value, GridSearchCV)
     return {
         name: part
         for name, part in vars(value).items()
@@ -141,7 +111,9 @@ def restore(node: Any, arrays: list[np.ndarray]) -> Any:
         return arrays[content]
     if tag == "object":
         name, state = content
-        return _build(_class_named(name), {key: restore(part, arrays) for key, part in state.items()})
+        if (cls := class_named(name)) is None:
+            raise ValueError(f"it names {name!r}, which is not a kernel or model of this version")
+        return _build(cls, {key: restore(part, arrays) for key, part in state.items()})
     return _BUILDERS[tag](restore(content, arrays))
 
 
@@ -180,17 +152,6 @@ _BUILDERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def _class_named(name: str) -> type:
-    module, _, short = name.rpartition(".")
-    if _SCIKIT_MODULES.get(short) == module:
-        return getattr(importlib.import_module(module), short)
-    if module == "strucker" or module.startswith(_OWN_PACKAGES):
-        cls: Any = getattr(importlib.import_module(module), short, None)
-        if _is_storable(cls):
-            return cls
-    raise ValueError(f"it names {name!r}, which is not a kernel or model of this version")
-
-
 def _scorers(search: GridSearchCV) -> Any:
     """scikit-learn's private objects, made again from their names."""
     if not search.multimetric_:
@@ -211,10 +172,26 @@ def _build(cls: Any, state: dict[str, Any]) -> Any:
         vars(built).update(state)
     if isinstance(built, GridSearchCV) and "cv_results_" in state:
         built.scorer_ = _scorers(built)
+    _check(built)
+    return built
+
+
+def _check(built: Any) -> None:
     if isinstance(built, BaseEstimator):
         built.get_params(deep=False)  # None may be missing.
-    if isinstance(state.get("kernel_"), strucker.Kernel):  # An unfitted one may still have wrong parameters.
-        built.kernel_.check_parameters()
-    if hasattr(cls, "is_valid") and not built.is_valid():
-        raise ValueError(f"the arrays of a {cls.__name__} do not fit together")
-    return built
+    # Predictions take a fitted model's kernel to compiled code unchecked. Any other is checked when used.
+    if isinstance(kernel := getattr(built, "kernel_", None), Kernel):
+        kernel.check_parameters()
+    if hasattr(built, "is_valid") and not built.is_valid():
+        raise ValueError(f"the arrays of a {type(built).__name__} do not fit together")
+    if isinstance(built, KernelModel) and len(getattr(built, "items_", ())) and not built._is_precomputed():
+        _try_out(built)
+
+
+def _try_out(model: Any) -> None:
+    """A prediction for one of the model's own items meets nearly every part that could be amiss."""
+    with warnings.catch_warnings(action="ignore"), config_context(progress=False):
+        name = next(name for name in ("predict_proba", "predict", "transform") if hasattr(model, name))
+        method = getattr(model, name)
+        options = {"return_std": True} if "return_std" in inspect.signature(method).parameters else {}
+        method(model.items_[:1], **options)

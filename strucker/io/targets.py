@@ -1,6 +1,7 @@
 """A column of targets: measurements or classes, and which spellings are one class."""
 
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Callable
 from unicodedata import normalize
@@ -15,8 +16,9 @@ from strucker.io.source import ReadError
 
 #: What R, pandas and spreadsheets write for a missing value.
 MISSING = re.compile(r"NA|<NA>|#?N/A|n/a|NaN|nan|#[A-Z/0]+[!?]")
-#: A class such as 7 or 2.10. One number like -1.5, 0.25 or 3.142 shows that its column holds measurements.
-CODE = re.compile(r"[-+]?\d+|[1-9]\d*[.,][1-9]\d?")
+#: A class such as 7 or 2.10. One number like -1.5, 0.25 or 2.50 shows that its column holds measurements.
+CODE = re.compile(r"[-+]?\d+|[1-9]\d*[.,](1\d|[1-9])")
+MAX_CLASSES = 20  # More distinct whole numbers than this are values.
 
 
 def as_targets(column: pd.Series, decimal: str, faults: dict[int, str]) -> np.ndarray:
@@ -63,23 +65,34 @@ def _one_spelling(alike: list[str], where: str) -> str:
     return alike[0]
 
 
+def are_classes(y: np.ndarray) -> bool:
+    """What targets are taken for when nobody says."""
+    most = max(2, min(MAX_CLASSES, len(y) / 5)) if y.dtype.kind == "i" else 2
+    return y.dtype.kind not in "if" or len(pd.unique(y)) <= most
+
+
 def check_codes(y: np.ndarray, written: np.ndarray, task: Task | None, place: Callable[[int], str]) -> None:
-    """Refuse numbers that may be classes if, like 1.1 and 1.10, two of them could be one class or two."""
+    """Numbers such as 1.1 and 1.10 could be one class or two. Refuse them, unless they may be values."""
     spellings = pd.Series(written, dtype=object).drop_duplicates()
     is_whole = y.dtype.kind == "i"
-    if task is None:
-        are_few = 2 * len(spellings) <= len(y) or len(pd.unique(y)) <= 2
+    if task != "classification":
         are_alike = is_whole or not any(map(str.isdecimal, spellings))
-        if not (are_few and are_alike and all(map(CODE.fullmatch, spellings))):
+        if not (2 * len(spellings) <= len(y) and are_alike and all(map(CODE.fullmatch, spellings))):
             return
     seen: dict[float, tuple[str, int]] = {}
     for position, text in spellings.items():
-        # Among whole numbers, 1.0 is how many programs write 1.
-        code = re.sub(r"^\+|[.,]0*$", "", text) if is_whole else text
+        # Among whole numbers, 1.0 is how many programs write 1, and -0 is what rounding leaves.
+        code = re.sub(r"^\+|^-(?=0)|[.,]0*$", "", text) if is_whole else text
         first_code, first = seen.setdefault(y[position], (code, position))
-        if code != first_code:
+        if code == first_code:
+            continue
+        clash = f"{text!r} is the same number as {written[first]!r} ({place(first)})"
+        if task == "classification" or are_classes(y):
             raise ReadError(
-                f"{place(position)}: the class {text!r} is the same number as {written[first]!r} "
-                f"({place(first)}). Spell them alike if they are one class, put a letter before every code "
-                "if they are two, or pass task='regression' (--task regression) if they are measurements."
+                f"{place(position)}: the class {clash}. Spell them alike if they are one class, put a letter "
+                "before every code if they are two, or pass task='regression' (--task regression) if they "
+                "are measurements."
             )
+        advice = "If these are classes and not measurements, put a letter before every code."
+        warnings.warn(f"{place(position)}: {clash}. {advice}", stacklevel=5)
+        return

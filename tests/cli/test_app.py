@@ -1,7 +1,9 @@
 import gzip
 import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -34,6 +36,40 @@ def test_gram_between_standard_streams_loads_no_model_and_no_other_reader():
     modules = {line.split()[-1] for line in lines}
     assert "pandas" in modules
     assert not {"Bio", "networkx", "rdkit", "matplotlib", "strucker.models"} & modules
+
+
+@pytest.mark.parametrize("call", ["stuck()", "ThreadPoolExecutor().submit(stuck).result()"])
+def test_ctrl_c_ends_the_process_inside_a_compiled_call(tmp_path, call):
+    code = f"""
+import hashlib, sys
+from concurrent.futures import ThreadPoolExecutor
+from strucker.__main__ import run
+from strucker.cli.app import app
+from strucker.io.atomic import atomic_write
+
+def stuck():
+    print(flush=True)
+    hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)
+
+@app.default
+def command():
+    with atomic_write("out"):
+        {call}
+
+sys.exit(run())
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    code = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{code}"
+    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, env=ENVIRONMENT, **pipes) as process:
+        try:
+            process.stdout.readline()
+            time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(20) == 130
+        finally:
+            process.kill()
+        assert process.stderr.read() == b"Interrupted.\n"
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from strucker import (
     read,
     save,
 )
+from strucker.cli import recipes
 from strucker.cli.candidates import last_step
 from strucker.cli.catalog import KERNELS, MODELS
 from strucker.io.saving import load_with_notes
@@ -241,6 +242,17 @@ def write_codes(codes):
 def test_classes_that_are_equal_as_numbers_do_not_merge(run, codes, task):
     error = " ".join(run(f"{write_codes(codes)} {task}", code=1).err.split())
     assert f"line 3: the class '{codes[1]}' is the same number as '{codes[0]}' (codes.csv, line 2)" in error
+
+
+def test_many_values_get_an_svm_that_fits_in_any_unit(run, monkeypatch):
+    monkeypatch.setattr(recipes, "MOST_FOR_GP", 10)
+    table = pd.read_csv("numbers.csv")
+    table.assign(y=table.y * 1e-7).to_csv("tiny.csv", index=False)
+    results = [run(f"evaluate {name}.csv --target y --folds 2 --json") for name in ("numbers", "tiny")]
+    assert "gives no std" in results[0].err
+    plain, tiny = (json.loads(result.out)["metrics"]["r2"]["mean"] for result in results)
+    assert plain > 0.9
+    assert tiny == pytest.approx(plain, abs=0.01)
 
 
 def test_other_spellings_of_numbers_are_accepted(run):

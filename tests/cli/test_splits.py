@@ -13,7 +13,7 @@ def grouped(items, kind, groups=None):
     data = Dataset(
         items if kind == "numbers" else objects(items), None, np.arange(len(items)), kind, groups=groups
     )
-    return groups_of(Problem(data, str, list, Reading()), WeisfeilerLehmanKernel(), scaffold=False).tolist()
+    return groups_of(Problem(data, str, Reading()), WeisfeilerLehmanKernel(), scaffold=False).tolist()
 
 
 def test_spellings_of_one_item_share_a_group():

@@ -12,6 +12,8 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import strucker as s
 
@@ -46,6 +48,7 @@ ITEMS = {
 }
 ITEMS["frames"] = [ITEMS["numbers"][i : i + 5] ** 1.5 + i for i in range(8)]
 ITEMS["table"] = pd.DataFrame({"dna": ITEMS["dna"], "x": ITEMS["numbers"][:, 0]})
+ITEMS["matrix"] = ITEMS["numbers"] @ ITEMS["numbers"][:6].T
 CLASSES = np.array(["a", "a", "a", "b", "b", "b"])
 VALUES = np.array([1.0, 1.5, 0.5, 4.0, 3.0, 3.5])
 
@@ -113,6 +116,9 @@ EXAMPLES = {
     "FeatureSVR": ("numbers", lambda: s.FeatureSVR(s.RBFKernel(), 4)),
     "Nystroem": ("dna", lambda: s.Nystroem(spectrum(), 3)),
     "GramTransformer": ("numbers", s.GramTransformer),
+    "precomputed": ("matrix", lambda: s.KernelSVC("precomputed")),
+    "frames": ("frames", lambda: s.KernelSVR(s.FisherKernel(s.GaussianHMM(2, n_iter=3, tol=0)))),
+    "pipeline": ("numbers", lambda: make_pipeline(StandardScaler(), s.KernelSVR(Matern()))),
 }
 
 

@@ -1,6 +1,7 @@
 import inspect
 import json
 import pickle
+import re
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +18,8 @@ from sklearn.svm import SVC
 
 import strucker as s
 from strucker import ModelFileError, load, save
-from strucker.io import saving
+from strucker.data.batch import Batch, Encoder
+from strucker.io import saving, storable
 from strucker.io.state import Flattener, restore
 from tests.io.examples import CLASSES, EXAMPLES, ITEMS, SAVED, VALUES, answers, fitted
 
@@ -58,6 +60,25 @@ def test_every_kernel_and_model_has_an_example_and_a_file():
         n for n, cls in public.items() if issubclass(cls, BaseEstimator) and not inspect.isabstract(cls)
     }
     assert savable - {"Conformal"} <= set(EXAMPLES) == {path.stem for path in SAVED.glob("*.model")}
+
+
+def test_files_name_no_private_module_and_every_part_is_where_it_is_listed():
+    for path in SAVED.glob("*.model"):
+        with zipfile.ZipFile(path) as archive:
+            assert not re.search(r'"strucker\.\w+\.|\._', archive.read("model.json").decode())
+    for name in storable.PARTS:
+        assert storable.name_of(storable.class_named(f"part.{name}")) == f"part.{name}"
+
+
+def test_every_kind_of_encoded_item_can_be_saved():
+    def descendants(cls):
+        return {found for sub in cls.__subclasses__() for found in (sub, *descendants(sub))}
+
+    for name in s.__all__:
+        getattr(s, name)
+    own = [cls for cls in descendants(Batch) | descendants(Encoder) if cls.__module__.startswith("strucker.")]
+    never = {"FunctionEncoder", "SharedItems", "_RowEncoder"}  # They hold code, or last for one search.
+    assert {cls.__name__ for cls in own if storable.name_of(cls) is None} <= never
 
 
 def test_precomputed_models_and_scikit_learn_parts(path):
@@ -146,6 +167,8 @@ def rewrite(path, old, new, sign=False):
         ("strucker.KernelSVC", "strucker.data.batch.pickle", True, "not a kernel or model"),
         ('"match"', '"check_parameters"', True, "not part of the state"),
         ('"k": 2', '"k": -1', True, "k must be"),
+        ('"intercept_"', '"other_"', True, "no attribute 'intercept_'"),
+        ('"dual_coef_": {"array": 3}', '"dual_coef_": {"array": 0}', True, "damaged"),
         ('"C": 1.0, ', "", True, "no attribute 'C'"),
         ('"C": 1.0', '"C": {"set": {"range": [0, 1000000000000, 1]}}', True, "too long"),
     ],

@@ -1,4 +1,5 @@
 import gzip
+from itertools import product
 
 import numpy as np
 import pytest
@@ -299,15 +300,42 @@ def targets(write, cells, **options):
     return read(write("t.csv", "sequence;y\n" + rows), target="y", **options).y[: len(cells.split())].tolist()
 
 
-@pytest.mark.parametrize("task", [None, "classification"])
-@pytest.mark.parametrize("cells", ["1.1 1.10", "1.1 1.10 1.2 2.1", "1,1 1,10 1,2", "1 01 2"])
+@pytest.mark.parametrize(
+    ("cells", "task"),
+    [
+        *product(["1.1 1.10", "1,1 1,10 1,2", "1 01 2 2 2"], [None, "classification"]),
+        ("1.1 1.10 1.2 2.1", "classification"),
+    ],
+)
 def test_class_codes_that_are_one_number_do_not_merge(write, cells, task):
     with pytest.raises(ReadError, match=r"line 3: the class .* is the same number as .*line 2"):
         targets(write, cells, task=task)
     assert len(set(targets(write, cells, task="regression")[:2])) == 1
 
 
+def test_codes_that_may_be_measurements_are_read_with_a_warning(write):
+    with pytest.warns(UserWarning, match="line 3: '7.10' is the same number as '7.1'"):
+        assert targets(write, "7.1 7.10 6.5 7.4") == [7.1, 7.1, 6.5, 7.4]
+
+
+def test_a_column_may_be_named_without_its_unit(write):
+    assert read(write("t.csv", "sequence,IC50 (µM)\nACGT,2\n"), target="ic50").y.tolist() == [2]
+    with pytest.raises(ReadError, match="2 columns named 'IC50'"):
+        read(write("t.csv", "sequence,IC50 (µM),IC50 [SD]\nACGT,2,1\n"), target="IC50")
+
+
+def test_a_wide_table_below_many_titles(write):
+    X = np.random.default_rng(0).integers(0, 2, (30, 1200))
+    rows = [",".join(f"bit{i}" for i in range(1200)), *(",".join(map(str, row)) for row in X)]
+    titles = ["Plate 7" + "," * 1199] * 12
+    np.testing.assert_array_equal(read(write("t.csv", "\n".join(titles + rows))).X, X)
+
+
+@pytest.mark.filterwarnings("error")
 def test_measurements_may_be_spelled_in_several_ways(write):
+    assert targets(write, "7.1 7.10 7.25") == [7.1, 7.1, 7.25]
+    assert targets(write, "2.5 2.50 7.5") == [2.5, 2.5, 7.5]
+    assert targets(write, "0 -0 1") == [0, 0, 1]
     assert targets(write, "2.5 2.50 3") == [2.5, 2.5, 3]
     assert targets(write, "2.5 2.50 -0.25") == [2.5, 2.5, -0.25]
     assert targets(write, "1.10 1.2", task="classification") == ["1.10", "1.2"]
