@@ -13,6 +13,7 @@ from strucker.cli.options import Items, KernelChoice, Method, Output, Reading, R
 from strucker.cli.terminal import session, tell
 
 INTERRUPTED = 130
+_EXPECTED = ValueError, TypeError, OSError, ArithmeticError, MemoryError, ImportError
 
 app = App(
     name="strucker",
@@ -238,9 +239,6 @@ def _explain(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, CycloptsError):
         return f"{text} See 'strucker --help'."
-    if (
-        isinstance(error, ValueError | TypeError | OSError | ArithmeticError | MemoryError | ImportError)
-        and text
-    ):
+    if text and isinstance(error, _EXPECTED):
         return text
     return f"{type(error).__name__}: {text} (Set STRUCKER_DEBUG=1 to see where.)"

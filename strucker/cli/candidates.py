@@ -17,15 +17,10 @@ import strucker
 from strucker.cli.catalog import KERNELS, MODELS, WRAPPERS, UsageError, known_name
 from strucker.cli.options import KernelChoice, Method
 from strucker.cli.problem import Problem
-from strucker.cli.recipes import (
-    PENALTIES,
-    PLAIN_KERNELS,
-    Parameters,
-    strong_kernels,
-    usual_model,
-    with_features,
-)
+from strucker.cli.recipes import PENALTIES, PLAIN_KERNELS, Parameters, strong_kernels, with_features
 from strucker.io.source import Source
+
+MOST_FOR_GP = 5000  # Each step of its tuning takes time n^3.
 
 
 def one_kernel(problem: Problem, choice: KernelChoice, seed: int) -> Any:
@@ -37,10 +32,11 @@ def one_kernel(problem: Problem, choice: KernelChoice, seed: int) -> Any:
 
 def candidates(problem: Problem, method: Method, y: np.ndarray, task: str, seed: int) -> list[list[Any]]:
     """For each kernel, its models. Naming both a kernel and a model gives just that one."""
-    name = known_name(method.model or usual_model(problem, task), MODELS, "--model")
+    usual = "gp" if task == "regression" and len(y) <= MOST_FOR_GP else "svm"
+    name = known_name(method.model or usual, MODELS, "--model")
     model = _model(name, task, seed)
     named = _named_kernel(problem, method, seed)
-    if _uses_profiles(named):
+    if hasattr(getattr(named, "model", None), "score_profiles"):
         # A member pulls only weakly on its profile: the signal is in the length, which a cosine divides out.
         named.set_params(normalize=None, regularization=0.1, likelihood_weight=0.25)
         method = replace(method, wrap=method.wrap or "radial")
@@ -62,10 +58,6 @@ def candidates(problem: Problem, method: Method, y: np.ndarray, task: str, seed:
     if problem.subject == "numbers" and not _needs_raw_numbers(named, for_kernel):
         return [[make_pipeline(StandardScaler(), model) for model in row] for row in table]
     return table
-
-
-def _uses_profiles(kernel: Any) -> bool:
-    return hasattr(getattr(kernel, "model", None), "score_profiles")
 
 
 def _needs_raw_numbers(kernel: Any, given: Parameters) -> bool:
@@ -100,7 +92,7 @@ def describe(model: Any) -> str:
 
 
 def _named_kernel(problem: Problem, choice: KernelChoice, seed: int) -> Any:
-    given = choice.kernel or ("fisher" if choice.hmm else PLAIN_KERNELS[problem.subject])
+    given = choice.kernel or ("fisher" if choice.hmm else PLAIN_KERNELS.get(problem.subject, "spectrum"))
     name = known_name(given, KERNELS, "--kernel")
     if problem.data.kind not in KERNELS[name].kinds:
         suited = [other for other, entry in KERNELS.items() if problem.data.kind in entry.kinds]

@@ -10,13 +10,11 @@ NUMBERS = ("numbers",)
 class KernelEntry(NamedTuple):
     class_name: str
     kinds: tuple[str, ...]
-    aliases: tuple[str, ...] = ()
 
 
 class ModelEntry(NamedTuple):
     classes: str
     values: str
-    aliases: tuple[str, ...] = ()
 
 
 KERNELS = {
@@ -24,12 +22,12 @@ KERNELS = {
     "subsequence": KernelEntry("SubsequenceKernel", SEQUENCES),
     "substring": KernelEntry("SubstringKernel", SEQUENCES),
     "mismatch": KernelEntry("MismatchKernel", ("sequences",)),
-    "gapped-kmer": KernelEntry("GappedKmerKernel", ("sequences",), ("gkm", "gapped")),
-    "weighted-degree": KernelEntry("WeightedDegreeKernel", SEQUENCES, ("wd",)),
-    "local-alignment": KernelEntry("LocalAlignmentKernel", ("sequences",), ("alignment",)),
+    "gapped-kmer": KernelEntry("GappedKmerKernel", ("sequences",)),
+    "weighted-degree": KernelEntry("WeightedDegreeKernel", SEQUENCES),
+    "local-alignment": KernelEntry("LocalAlignmentKernel", ("sequences",)),
     "fisher": KernelEntry("FisherKernel", SEQUENCES),
     "wl": KernelEntry("WeisfeilerLehmanKernel", GRAPHS),
-    "shortest-path": KernelEntry("ShortestPathKernel", GRAPHS, ("sp",)),
+    "shortest-path": KernelEntry("ShortestPathKernel", GRAPHS),
     "random-walk": KernelEntry("RandomWalkKernel", GRAPHS),
     "marginalized": KernelEntry("MarginalizedKernel", GRAPHS),
     "laplacian": KernelEntry("LaplacianSpectrumKernel", GRAPHS),
@@ -45,11 +43,11 @@ KERNELS = {
 }
 WRAPPERS = {"radial": "Radial", "empirical-map": "EmpiricalMap"}
 MODELS = {
-    "svm": ModelEntry("KernelSVC", "KernelSVR", ("svc", "svr")),
-    "feature-svm": ModelEntry("FeatureSVC", "FeatureSVR", ("linear-svm",)),
+    "svm": ModelEntry("KernelSVC", "KernelSVR"),
+    "feature-svm": ModelEntry("FeatureSVC", "FeatureSVR"),
     "gp": ModelEntry("GPClassifier", "GPRegressor"),
     "ridge": ModelEntry("", "KernelRidge"),
-    "nadaraya-watson": ModelEntry("NadarayaWatsonClassifier", "NadarayaWatsonRegressor", ("nw",)),
+    "nadaraya-watson": ModelEntry("NadarayaWatsonClassifier", "NadarayaWatsonRegressor"),
     "rbf-network": ModelEntry("RBFNetworkClassifier", "RBFNetworkRegressor"),
 }
 
@@ -61,9 +59,7 @@ def known_name(given: str, table: dict[str, KernelEntry] | dict[str, ModelEntry]
         return name.lower().replace("-", "").replace("_", "").replace("kernel", "")
 
     for name, entry in table.items():
-        if plain(given) in (
-            plain(text) for text in (name, *entry, *entry.aliases) if isinstance(text, str) and text
-        ):
+        if any(text and isinstance(text, str) and plain(text) == plain(given) for text in (name, *entry)):
             return name
     raise UsageError(f"{option} {given!r} is unknown. Choose among: {', '.join(table)}.")
 

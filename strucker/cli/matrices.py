@@ -1,20 +1,23 @@
 """`strucker gram`, and the formats of a matrix."""
 
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from strucker._extras import require
 from strucker.cli.candidates import describe, one_kernel
 from strucker.cli.catalog import UsageError
 from strucker.cli.options import KernelChoice, Reading, Scaling
-from strucker.cli.output import as_cell, check_table_output, open_output, suffix_of, write_table
+from strucker.cli.output import as_cell, check_table_output, open_output, write_table
 from strucker.cli.problem import Problem
-from strucker.cli.scheduler import connected
 from strucker.cli.terminal import log
 from strucker.io.atomic import is_stream, writing
+from strucker.io.source import suffix_of
 from strucker.kernels.gram import gram as compute_gram
 
 MATRIX_SUFFIXES = {
@@ -49,7 +52,7 @@ def gram(
     log.info(f"Read {rows.describe()}{'' if other is None else f' and {columns.describe()}'}.")
     log.info(f"Computing {describe(kernel)}.")
     store = output if _is_store(output, form) else None
-    with connected(scaling.scheduler) as client:
+    with _connected(scaling.scheduler) if scaling.scheduler else nullcontext() as client:
         kernel.fit(columns.encoded(kernel), columns.data.y)
         sides = rows.encoded(kernel), columns.encoded(kernel)
         with writing(store) if store else nullcontext():
@@ -61,7 +64,21 @@ def gram(
     elif form == "libsvm":
         _write_libsvm(output, K, _numeric_labels(rows, columns))
     else:
-        _write_labelled(output, "\t" if form == "tsv" else ",", K, rows.data.ids, columns.data.ids)
+        lines = ([as_cell(name), *row.tolist()] for name, row in zip(rows.data.ids, K, strict=True))
+        write_table(output, "\t" if form == "tsv" else ",", ["id", *columns.data.ids], lines)
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    try:
+        client = require("distributed", extra="dask").Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        advice = "Give the address that 'dask scheduler' prints."
+        raise ConnectionError(f"--scheduler {address}: {error}. {advice}") from error
+    with client:
+        workers = len(client.nthreads())
+        log.info(f"Dask workers: {workers:,}." if workers else "Waiting for Dask workers.")
+        yield client
 
 
 def _rows_and_columns(source: str, other: str | None, reading: Reading) -> tuple[Problem, Problem]:
@@ -118,13 +135,6 @@ def _write_npy(path: str, K: np.ndarray) -> None:
         # np.save would go around a compressor, and cannot write to a pipe.
         np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(K))
         file.write(K.data.cast("B"))
-
-
-def _write_labelled(
-    path: str, separator: str, K: np.ndarray, row_ids: np.ndarray, column_ids: np.ndarray
-) -> None:
-    rows = ([as_cell(name), *row.tolist()] for name, row in zip(row_ids, K, strict=True))
-    write_table(path, separator, ["id", *column_ids], rows)
 
 
 def _write_libsvm(path: str, K: np.ndarray, labels: np.ndarray) -> None:

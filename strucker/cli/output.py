@@ -16,13 +16,9 @@ from strucker.cli.catalog import UsageError
 from strucker.cli.terminal import printable
 from strucker.io.atomic import atomic_write, check_writable, is_stream
 from strucker.io.formats import READER_OF, TABLE, WORKBOOK_SUFFIXES
-from strucker.io.source import COMPRESSED, Source
+from strucker.io.source import COMPRESSED, suffix_of
 
 _FORMULA = re.compile(r"\s*(?![-+]?\d*\.?\d+([eE][-+]?\d+)?$)[-+=@]")
-
-
-def suffix_of(path: str) -> str:
-    return Source(path).suffix
 
 
 def check_output(path: str, inputs: Iterable[str | None]) -> None:

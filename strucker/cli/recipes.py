@@ -10,24 +10,12 @@ from strucker.cli.problem import Problem
 Parameters = dict[str, Any]
 Recipe = tuple[str, Parameters]
 
-PLAIN_KERNELS = {
-    "dna": "spectrum",
-    "protein": "spectrum",
-    "text": "spectrum",
-    "molecules": "wl",
-    "graphs": "wl",
-    "numbers": "rbf",
-}
+PLAIN_KERNELS = {"molecules": "wl", "graphs": "wl", "numbers": "rbf"}  # Strings get the spectrum.
 PENALTIES = (1, 10, 100)
 #: Kernels that cost the product of two lengths are tried up to this many letters in all: some seconds.
 MOST_LETTERS = {"gapped-kmer": 3_000_000, "local-alignment": 300_000}
-MOST_FOR_GP = 5000  # Each step of its tuning takes time n^3.
 MOST_LENGTH_SCALES = 50
 MIN_MAX = {"match": "min", "normalize": "tanimoto"}
-
-
-def usual_model(problem: Problem, task: str) -> str:
-    return "gp" if task == "regression" and len(problem.data) <= MOST_FOR_GP else "svm"
 
 
 def strong_kernels(problem: Problem, task: str, is_gp: bool) -> list[Recipe]:
@@ -44,8 +32,7 @@ def strong_kernels(problem: Problem, task: str, is_gp: bool) -> list[Recipe]:
         return [("molecule", {})] if task == "regression" else subtrees
     if problem.subject == "graphs":
         return _graph_kernels(problem)
-    by_alphabet = {"dna": _dna_kernels, "protein": _protein_kernels, "text": _text_kernels}
-    recipes = by_alphabet[problem.subject](problem, is_gp)
+    recipes = _string_kernels(problem, is_gp)
     if np.mean(problem.lengths == np.median(problem.lengths)) > 0.9:  # They may be aligned.
         recipes.append(("weighted-degree", {"degree": 3}))
     return [recipe for recipe in recipes if problem.lengths.sum() <= MOST_LETTERS.get(recipe[0], np.inf)]
@@ -63,7 +50,12 @@ def with_features(recipes: list[Recipe], n_items: int) -> list[Recipe]:
     return found or recipes
 
 
-def _dna_kernels(problem: Problem, is_gp: bool) -> list[Recipe]:
+def _string_kernels(problem: Problem, is_gp: bool) -> list[Recipe]:
+    if problem.subject == "text":
+        return [("spectrum", {"k": k, "min_k": 1, **MIN_MAX}) for k in (5, 3)]
+    if problem.subject == "protein":
+        alignment = "substring" if is_gp else "local-alignment"
+        return [("spectrum", {"k": 3, "min_k": 1}), ("mismatch", {}), (alignment, {})]
     motifs = {"length": 11, "k": 7, "max_mismatches": 3, "reverse_complement": True}
     if is_gp:  # A cut-off makes the matrix slightly indefinite, which a GP refuses.
         motifs = {"length": 10, "k": 6, "reverse_complement": True}
@@ -72,18 +64,6 @@ def _dna_kernels(problem: Problem, is_gp: bool) -> list[Recipe]:
         ("spectrum", {"k": 5, "min_k": 1}),
         ("spectrum", {"k": 8, "min_k": 6, "reverse_complement": True}),
     ]
-
-
-def _protein_kernels(problem: Problem, is_gp: bool) -> list[Recipe]:
-    return [
-        ("spectrum", {"k": 3, "min_k": 1}),
-        ("mismatch", {}),
-        ("substring" if is_gp else "local-alignment", {}),
-    ]
-
-
-def _text_kernels(problem: Problem, is_gp: bool) -> list[Recipe]:
-    return [("spectrum", {"k": k, "min_k": 1, **MIN_MAX}) for k in (5, 3)]
 
 
 def _graph_kernels(problem: Problem) -> list[Recipe]:

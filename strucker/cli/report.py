@@ -16,9 +16,10 @@ from strucker.cli.candidates import describe, last_step
 from strucker.cli.catalog import UsageError
 from strucker.cli.evaluation import Evaluation, score_table
 from strucker.cli.metrics import TITLES
-from strucker.cli.output import check_output, suffix_of
+from strucker.cli.output import check_output
 from strucker.cli.page import Page, render
 from strucker.cli.problem import describe_targets
+from strucker.io.source import suffix_of
 from strucker.plot.style import MAX_CLASSES, matplotlib
 
 _SHOWN_ITEMS = 600  # in the pictures of the kernel

@@ -10,11 +10,12 @@ from sklearn.pipeline import Pipeline
 
 from strucker.cli.metrics import Predictions, predictions_of
 from strucker.cli.options import Items, Reading
-from strucker.cli.output import as_cell, check_table_output, suffix_of, write_table
+from strucker.cli.output import as_cell, check_table_output, write_table
 from strucker.cli.problem import NOUNS, Problem, guess_alphabet
 from strucker.cli.terminal import log
 from strucker.io.records import fold
 from strucker.io.saving import load_with_notes
+from strucker.io.source import suffix_of
 
 
 @dataclass

@@ -37,7 +37,11 @@ class Table:
             self._skipped_lines, body = first.last_line, rows[start + 1 :]
             self.names = [name or f"Unnamed: {i}" for i, name in enumerate(first.cells)]
         else:
-            self._refuse_lost_rows(rows[:start], first)
+            if start:
+                raise ReadError(
+                    f"{source.at(rows[start - 1].line)} has fewer filled cells than line {first.line}, which "
+                    "holds data, so it is unclear where the table starts. Give every column a name."
+                )
             self._skipped_lines, body = first.line - 1, rows[start:]
             self.names = [str(i + 1) for i in range(len(first.cells))]
         if not body:
@@ -165,13 +169,6 @@ class Table:
                     f"here to line {self._skipped_lines + row.last_line}. Remove it or, if they are one row, "
                     "the line breaks."
                 )
-
-    def _refuse_lost_rows(self, above: list[Row], first: Row) -> None:
-        if above:
-            raise ReadError(
-                f"{self.source.at(above[-1].line)} has fewer filled cells than line {first.line}, which "
-                "holds data, so it is unclear where the table starts. Give every column a name."
-            )
 
 
 def _could_be_row(line: str, separator: str, model: list[str]) -> bool:

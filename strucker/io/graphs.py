@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from itertools import product
 from operator import length_hint
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from strucker.io.records import Records, Request, objects
-from strucker.io.source import ReadError, Source
+from strucker.io.source import ReadError, Source, plain_name
 
 TU_MARK = "_graph_indicator.txt"
 
@@ -26,7 +27,7 @@ def read_graphml_files(sources: Sequence[Source]) -> Records:
     for source in sources:
         found = _graphs_in(source)
         for number, graph in enumerate(found, 1):
-            name = source.stem if len(found) == 1 else f"{source.stem}:{number}"
+            name = plain_name(source.name).stem + f":{number}" * (len(found) > 1)
             graphs.append(graph)
             ids.append(str(graph.graph.get("id") or graph.graph.get("name") or name))
             places.append(f"{source.name}, graph {number}")
@@ -45,15 +46,10 @@ def _graphs_in(source: Source) -> list[nx.Graph]:
     except (ParseError, nx.NetworkXError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise ReadError(f"{source.name} is not valid GraphML: {error}") from error
     for graph in graphs:
-        _fill(graph.nodes.values(), graph.graph.pop("node_default", {}))
-        _fill(graph.edges.values(), graph.graph.pop("edge_default", {}))
+        for parts, key in ((graph.nodes, "node_default"), (graph.edges, "edge_default")):
+            for (name, value), own in product(graph.graph.pop(key, {}).items(), parts.values()):
+                own.setdefault(name, value)
     return graphs
-
-
-def _fill(attributes: Any, defaults: dict[str, Any]) -> None:
-    for name, value in defaults.items():
-        for own in attributes:
-            own.setdefault(name, value)
 
 
 def read_tu(files: dict[str, Source], where: str) -> Records:

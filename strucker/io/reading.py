@@ -13,7 +13,7 @@ from strucker.io.cells import as_labels, as_text
 from strucker.io.formats import read_input
 from strucker.io.labels import join_labels
 from strucker.io.records import Kind, Records, Request, Task, find_column, listed
-from strucker.io.source import PathLike, ReadError, Source
+from strucker.io.source import PathLike, ReadError, plain_name
 from strucker.io.targets import are_classes, as_targets, check_codes, narrow
 
 OnError = Literal["raise", "skip"]
@@ -212,7 +212,7 @@ def _target_columns(inputs: list[Records], names: list[str], target: str | None)
 def _classes_by_file(inputs: list[Records], names: list[str]) -> list[np.ndarray] | None:
     if len(inputs) == 1 or not all(records.is_class for records in inputs):
         return None
-    stems = [Source(name).stem for name in names]
+    stems = [plain_name(name).stem for name in names]
     classes = stems if len({stem.casefold() for stem in stems}) == len(stems) else names
     return [np.full(len(r.items), name, dtype=object) for r, name in zip(inputs, classes, strict=True)]
 

@@ -19,6 +19,16 @@ class ReadError(ValueError):
     """A file that cannot be read as it stands. The message says where and why."""
 
 
+def plain_name(path: PathLike) -> PurePath:
+    """Without the suffix of a compressor."""
+    name = PurePath(path)
+    return name.with_suffix("") if name.suffix.lower() in COMPRESSED else name
+
+
+def suffix_of(path: PathLike) -> str:
+    return plain_name(path).suffix.lower()
+
+
 @dataclass
 class Source:
     """It can be read again, to find the line of a bad record."""
@@ -41,18 +51,9 @@ class Source:
         except Exception as error:  # Each decompressor has errors of its own.
             raise ReadError(f"{name} is cut short or damaged: {error}") from error
 
-    @cached_property
-    def _plain_name(self) -> PurePath:
-        path = PurePath(self.name)
-        return path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
-
-    @property
-    def stem(self) -> str:
-        return self._plain_name.stem
-
     @property
     def suffix(self) -> str:
-        return self._plain_name.suffix.lower()
+        return suffix_of(self.name)
 
     @cached_property
     def head(self) -> bytes:

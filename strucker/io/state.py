@@ -13,7 +13,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 from sklearn.base import BaseEstimator
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV
@@ -56,8 +55,6 @@ class Flattener:
             }
         if isinstance(value, np.ndarray | np.generic):
             return self._array(value, path)
-        if kind in (scipy.sparse.csr_array, scipy.sparse.csr_matrix):
-            return {"csr": self._each([value.data, value.indices, value.indptr, value.shape], path)}
         if kind is np.random.RandomState:
             return {"RandomState": self.flatten(value.get_state(legacy=False), path)}
         state = {name: self.flatten(part, f"{path}.{name}") for name, part in _state(value, path).items()}
@@ -123,12 +120,6 @@ def _range(parts: list[int]) -> range:
     return found
 
 
-def _csr(parts: list[Any]) -> scipy.sparse.csr_array:
-    matrix = scipy.sparse.csr_array(tuple(parts[:3]), shape=parts[3])
-    matrix.check_format(full_check=True)
-    return matrix
-
-
 def _random_state(state: dict[str, Any]) -> np.random.RandomState:
     if not 0 <= state["state"]["pos"] <= len(state["state"]["key"]) == 624:  # NumPy does not check.
         raise ValueError("a random state is invalid")
@@ -147,7 +138,6 @@ _BUILDERS: dict[str, Callable[[Any], Any]] = {
     "objects": lambda parts: np.fromiter(parts[1], object, len(parts[1])).reshape(parts[0]),
     "masked": lambda parts: np.ma.MaskedArray(parts[0], parts[1], fill_value=parts[2]),
     "substitutions": lambda parts: importlib.import_module(_SUBSTITUTIONS).Array(parts[0], data=parts[1]),
-    "csr": _csr,
     "RandomState": _random_state,
 }
 
@@ -191,7 +181,6 @@ def _check(built: Any) -> None:
 def _try_out(model: Any) -> None:
     """A prediction for one of the model's own items meets nearly every part that could be amiss."""
     with warnings.catch_warnings(action="ignore"), config_context(progress=False):
-        name = next(name for name in ("predict_proba", "predict", "transform") if hasattr(model, name))
-        method = getattr(model, name)
+        method = model.predict if hasattr(model, "predict") else model.transform
         options = {"return_std": True} if "return_std" in inspect.signature(method).parameters else {}
         method(model.items_[:1], **options)

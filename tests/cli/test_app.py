@@ -85,6 +85,9 @@ sys.exit(run())
         ("evaluate bound.fa free.fa --param k=0", 2, "k must be"),
         ("evaluate bound.fa free.fa --scaffold", 2, "for molecules"),
         ("evaluate bound.fa free.fa --task regression", 2, "needs numbers"),
+        ("evaluate bound.fa free.fa --param k", 2, "needs a value"),
+        ("evaluate bound.fa free.fa --model ridge", 2, "does no classification"),
+        ("evaluate bound.fa free.fa --kernel spectrum --hmm x.hmm", 2, "is for --kernel fisher"),
         ("evaluate peptides.csv --target id", 1, "only once"),
         ("evaluate peptides.csv --target charge --alphabet dna", 1, "peptides.csv, line 2: it has"),
         ("predict bound.fa free.fa", 1, "not a strucker model"),
@@ -116,3 +119,9 @@ def test_inputs_are_never_overwritten(run, line):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert "will not be overwritten" in run(line, 2).err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_standard_input_is_never_overwritten(run, monkeypatch):
+    with open("peptides.csv") as file:
+        monkeypatch.setattr(sys, "stdin", file)
+        assert "is an input" in run("gram - -o peptides.csv", 2).err

@@ -21,7 +21,7 @@ from strucker import (
     read,
     save,
 )
-from strucker.cli import recipes
+from strucker.cli import candidates
 from strucker.cli.candidates import last_step
 from strucker.cli.catalog import KERNELS, MODELS
 from strucker.io.saving import load_with_notes
@@ -245,7 +245,7 @@ def test_classes_that_are_equal_as_numbers_do_not_merge(run, codes, task):
 
 
 def test_many_values_get_an_svm_that_fits_in_any_unit(run, monkeypatch):
-    monkeypatch.setattr(recipes, "MOST_FOR_GP", 10)
+    monkeypatch.setattr(candidates, "MOST_FOR_GP", 10)
     table = pd.read_csv("numbers.csv")
     table.assign(y=table.y * 1e-7).to_csv("tiny.csv", index=False)
     results = [run(f"evaluate {name}.csv --target y --folds 2 --json") for name in ("numbers", "tiny")]

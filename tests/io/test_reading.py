@@ -36,3 +36,15 @@ def test_only_molecules_need_rdkit(write):
     result = subprocess.run(command, input="sequence\nACGT\n", text=True, capture_output=True)
     assert result.stdout == "['ACGT']\n"
     assert "[chem]" in result.stderr
+
+
+def test_targets_must_be_alike_in_all_files(write):
+    paths = [write("a.csv", "sequence,y\nACGT,1\n"), write("b.csv", "sequence,y\nGGCA,high\n")]
+    with pytest.raises(ReadError, match=r"text in .*b\.csv"):
+        read(paths, target="y")
+
+
+@pytest.mark.parametrize("option", ["task", "on_error"])
+def test_unknown_choices_are_refused(option):
+    with pytest.raises(ValueError, match=f"{option} must be"):
+        read("any.csv", **{option: "ignore"})

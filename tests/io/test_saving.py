@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator
@@ -97,6 +98,21 @@ def test_a_search_keeps_its_results_and_scoring(path):
     save(search.fit(X, VALUES), path)
     assert load(path).score(X, VALUES) == search.score(X, VALUES) < 0
     np.testing.assert_equal(load(path).cv_results_, search.cv_results_)
+
+
+def test_a_random_state_goes_on_where_it_was(path):
+    save(model := s.KernelSVC(random_state=np.random.RandomState(3)), path)
+    assert load(path).random_state.rand() == model.random_state.rand()
+    rewrite(path, '"pos", 624', '"pos", 9999', sign=True)
+    with pytest.raises(ModelFileError, match="random state"):
+        load(path)
+
+
+def test_a_model_fitted_on_a_data_frame_loads_quietly(path, recwarn):
+    X = pd.DataFrame(ITEMS["numbers"][:6], columns=["a", "b"])
+    save(model := s.GPRegressor().fit(X, np.c_[VALUES, -VALUES]), path)
+    assert_array_equal(load(path).predict(X), model.predict(X))
+    assert not recwarn
 
 
 def test_plain_values_keep_their_types():
