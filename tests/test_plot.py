@@ -75,6 +75,10 @@ def test_letters_are_as_tall_as_their_contributions(ax):
     np.testing.assert_allclose([(box.y0, box.y1) for box in boxes[:3]], [(0, 2), (-1, 0), (0, 3)], atol=1e-9)
     with pytest.raises(ValueError, match="each of the 2 letters"):
         plot.logo("AC", [1], ax=ax)
+    with pytest.raises(ValueError, match="must be finite"):
+        plot.logo("AC", [1, np.nan], ax=ax)
+    with pytest.raises(ValueError, match="no contributions"):
+        plot.logo("AC", None, ax=ax)
     with pytest.raises(ValueError, match="span="):
         plot.logo("A" * 1001, np.ones(1001), ax=ax)
 

@@ -1,8 +1,5 @@
 import numpy as np
 
-def largest_terms(
-    K: np.ndarray, coefficients: np.ndarray, indices: np.ndarray, terms: np.ndarray
-) -> None: ...
 def matched_shares(
     offsets: np.ndarray,
     columns: np.ndarray,

@@ -1,28 +1,6 @@
-"""The inner loops of explanations."""
+"""The inner loop of explanations."""
 
-from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
-
-
-def largest_terms(const double[:, ::1] K, const double[::1] coefficients, int64_t[:, ::1] indices,
-                  double[:, ::1] terms):
-    """For each row, the terms K[i, j] * coefficients[j] of largest size. `terms` is no wider than K."""
-    cdef Py_ssize_t i, j, place, count = terms.shape[1]
-    cdef double term, bar
-    with nogil:
-        for i in range(K.shape[0] if count else 0):
-            bar = -1
-            for j in range(K.shape[1]):
-                term = K[i, j] * coefficients[j]
-                if fabs(term) <= bar:
-                    continue
-                place = min(j, count - 1)
-                while place and fabs(terms[i, place - 1]) < fabs(term):
-                    terms[i, place], indices[i, place] = terms[i, place - 1], indices[i, place - 1]
-                    place -= 1
-                terms[i, place], indices[i, place] = term, j
-                if j >= count - 1:
-                    bar = fabs(terms[i, count - 1])
 
 
 def matched_shares(const int64_t[::1] offsets, const int32_t[::1] columns, const int64_t[::1] list_offsets,

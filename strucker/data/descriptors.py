@@ -60,7 +60,10 @@ class MoleculeEncoder(Encoder):
         builder, rows = GraphBuilder(GraphEncoder()), np.empty((len(items), sum(_GROUP_SIZES.values())))
         elements, role_codes = LabelColumn("node", "element", builder.codes), list[int]()
         for index, item in enumerate(items):
-            molecule = _parse(index, item)
+            try:
+                molecule = as_molecule(item)
+            except (TypeError, ValueError, RuntimeError) as error:
+                raise ItemError(index, str(error)) from None
             atoms = atoms_of(molecule)
             graph = FlatGraph(*atoms_and_bonds(molecule, atoms))
             roles, n_with_role = _roles(molecule)
@@ -70,15 +73,6 @@ class MoleculeEncoder(Encoder):
             rows[index] = _descriptors(molecule, atoms, graph, n_with_role)
         graphs = _relabelled(builder.batch(), element=elements.values(), role=np.array(role_codes, np.uint64))
         return Joint(self, (*graphs, Vectors(VectorEncoder(), rows)))
-
-
-def _parse(index: int, item: Any) -> Any:
-    if not (isinstance(item, str) or is_molecule(item)):
-        raise ItemError(index, f"expected a SMILES string or an RDKit molecule, not {type(item).__name__}.")
-    try:
-        return as_molecule(item)
-    except (ValueError, RuntimeError) as error:
-        raise ItemError(index, str(error)) from None
 
 
 def _relabelled(X: Graphs, **node_labels: np.ndarray) -> list[Graphs]:

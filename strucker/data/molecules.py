@@ -17,12 +17,8 @@ from strucker.data.graph_attributes import Attributes
 
 B = TypeVar("B", bound=Batch)
 
-_BY_ORDER = {
-    1: {"label": "SINGLE"},
-    1.5: {"label": "AROMATIC"},
-    2: {"label": "DOUBLE"},
-    3: {"label": "TRIPLE"},
-}
+_BOND_NAMES = {1: "SINGLE", 1.5: "AROMATIC", 2: "DOUBLE", 3: "TRIPLE"}
+_BY_ORDER = {order: {"label": name} for order, name in _BOND_NAMES.items()}
 _LARGEST_MATRIX = 500  # atoms; past that, a matrix of bond orders is slower than asking for each bond
 _PART_SIZE = 1000
 
@@ -42,8 +38,10 @@ def as_molecule(item: Any) -> Any:
     """A sanitised copy without hydrogen atoms, however it was written. No stereochemistry is perceived."""
     chem = rdkit()
     with rdkit("rdBase").BlockLogs():
-        if not isinstance(item, str):
+        if is_molecule(item):
             return chem.RemoveAllHs(item)  # also sanitises, so Kekulé rings become aromatic
+        if not isinstance(item, str):
+            raise TypeError(f"expected a SMILES string or an RDKit molecule, not {type(item).__name__}.")
         # RDKit would drop whatever follows a space or a non-ASCII character, and keep half the molecule.
         smiles = item.strip()
         is_whole = smiles.isascii() and len(smiles.partition(" |")[0].split()) <= 1

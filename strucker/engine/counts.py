@@ -7,13 +7,28 @@ from typing import Self
 
 import numpy as np
 
-from strucker._ext.counts import tally
+from strucker._ext.counts import find_columns, tally
 from strucker.data.ragged import join_offsets, lengths_of, row_sums, take_rows
 
 
-def table_size(n_keys: int) -> int:
+def _table_size(n_keys: int) -> int:
     """The slots of a hash table that stays at most half full."""
     return 2 ** max(1, int(2 * n_keys - 1).bit_length())
+
+
+class KeyTable:
+    """Numbers distinct keys from 1, in order of first sight. Any other key has the number 0."""
+
+    def __init__(self, keys: np.ndarray) -> None:
+        self._table = np.zeros(_table_size(len(keys)), np.int32)
+        self.keys = np.zeros(len(keys) + 1, np.uint64)
+        self.columns = np.empty(len(keys), np.int32)
+        self.keys.resize(find_columns(keys, self._table, self.keys, True, self.columns), refcheck=False)
+
+    def columns_of(self, keys: np.ndarray) -> np.ndarray:
+        columns = np.empty(keys.shape, np.int32)
+        find_columns(keys.ravel(), self._table, self.keys, False, columns.ravel())
+        return columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +81,7 @@ class Counts:
         offsets = offsets * (keys.shape[1] if keys.ndim == 2 else 1)
         keys = np.ascontiguousarray(keys, np.uint64).ravel()
         most = min(lengths_of(offsets).max(initial=0), 4 * n_possible)  # a sparser table has fewer clashes
-        table = np.full(table_size(max(int(most), min(len(keys), 1024))), -1)
+        table = np.full(_table_size(max(int(most), min(len(keys), 1024))), -1)
         out_keys, out_values, out_offsets = np.empty_like(keys), np.empty(len(keys)), np.empty_like(offsets)
         tally(keys, weights, offsets, table, out_keys, out_values, out_offsets)
         for array in (out_keys, out_values):

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from strucker._ext.counts import count_columns, find_columns, invert
+from strucker._ext.counts import count_columns, invert
 from strucker._ext.simd.count_product import PANEL_WIDTH, common_columns, rare_columns
 from strucker.data.ragged import offsets_of
-from strucker.engine.counts import Counts, table_size
+from strucker.engine.counts import Counts, KeyTable
 from strucker.engine.memory import check_memory
 from strucker.engine.tiles import Work
 
@@ -45,8 +45,9 @@ class CountIndex:
                 f"These items have {len(counts.keys):,} features in all; the limit is {_MAX_ENTRIES:,}. "
                 "Compare fewer at a time."
             )
-        self._counts = counts
-        self._number_columns()
+        self._counts, self._table = counts, KeyTable(counts.keys)
+        self._sizes = np.zeros(len(self._table.keys), np.int32)
+        count_columns(self._table.columns, self._sizes)
         is_common = self._sizes > max(_COMMON_SHARE * len(counts), 8)
         n_common = int(is_common.sum())
         self._panel_rows = np.full(len(is_common), -1, np.int32)
@@ -56,22 +57,12 @@ class CountIndex:
         self._panels = _zero_panels(shape, np.float32 if is_narrow else np.float64)
         offsets = offsets_of(np.where(is_common, 0, self._sizes))
         self._lists = offsets, np.empty(offsets[-1], np.int32), np.empty(offsets[-1])
-        entries = counts.offsets, self._columns, counts.values
+        entries = counts.offsets, self._table.columns, counts.values
         invert(*entries, self._panel_rows, self._panels, offsets.copy(), *self._lists[1:])
-
-    def _number_columns(self) -> None:
-        keys = self._counts.keys
-        self._table = np.zeros(table_size(len(keys)), np.int32)
-        self._keys = np.empty(len(keys) + 1, np.uint64)
-        self._columns = np.empty(len(keys), np.int32)
-        n_columns = find_columns(keys, self._table, self._keys, True, self._columns)
-        self._keys.resize(n_columns, refcheck=False)
-        self._sizes = np.zeros(n_columns, np.int32)
-        count_columns(self._columns, self._sizes)
 
     def product(self, queries: Counts) -> Work:
         """One row for each query, and one column for each indexed item."""
-        columns = self._columns_of(queries)
+        columns = self._table.columns if queries is self._counts else self._table.columns_of(queries.keys)
         panels = self._panels if self._is_exact_in_float32(queries) else self._wide_panels
 
         def fill(rows: slice, items: slice, out: np.ndarray) -> None:
@@ -88,22 +79,11 @@ class CountIndex:
         # Every tile of a strip searches the lists again, so tiles are wide.
         return Work.uniform(fill, shape, self._seconds_per_cell(columns, shape), height=32, width=4096)
 
-    def _columns_of(self, queries: Counts) -> np.ndarray:
-        if queries is self._counts:
-            return self._columns
-        columns = np.empty(len(queries.keys), np.int32)
-        find_columns(queries.keys, self._table, self._keys, False, columns)
-        return columns
-
     def _is_exact_in_float32(self, queries: Counts) -> bool:
         # By Cauchy-Schwarz, no partial sum exceeds the root of the two self values.
-        sides = (queries, self._counts)
-        largest = [np.sqrt(side.self_values.max(initial=0) / side.weight) for side in sides]
-        return (
-            self._panels.dtype == np.float32
-            and largest[0] * largest[1] < _EXACT_IN_FLOAT32
-            and queries.are_whole
-        )
+        own, other = (side.self_values.max(initial=0) / side.weight for side in (self._counts, queries))
+        is_small = math.sqrt(own) * math.sqrt(other) < _EXACT_IN_FLOAT32
+        return self._panels.dtype == np.float32 and is_small and queries.are_whole
 
     @cached_property
     def _wide_panels(self) -> np.ndarray:

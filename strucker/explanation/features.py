@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from strucker.data.ragged import offsets_of, row_of
+from strucker.engine.counts import KeyTable
 from strucker.explanation.expansion import Expansion
-from strucker.kernels.patterns.base import KeyTable
 from strucker.kernels.patterns.shares import Shares, map_shares
 from strucker.kernels.patterns.terms import Term, terms_of
 

@@ -4,10 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from strucker._ext.shares import largest_terms
-
-_MAX_INSERTED = 64  # inserting more, one by one, would take quadratic time
-
 
 class Neighbors:
     """Those of some queries. `source` is the kernel, the queries and the kept items, and K their matrix.
@@ -28,14 +24,12 @@ class Neighbors:
             kernel, queries, items = source
             self._find(kernel(queries, items))
         pairs = zip(self._support[self._indices[row]].tolist(), self._shares[row].tolist(), strict=True)
-        return [pair for pair in pairs if pair[1]]
+        return sorted((pair for pair in pairs if pair[1]), key=lambda pair: (-abs(pair[1]), pair[0]))
 
     def _find(self, K: np.ndarray) -> None:
-        if self._count > _MAX_INSERTED:
-            order = np.argsort(-np.abs(K * self._coefficients), axis=1, kind="stable")
-            indices = order[:, : self._count].copy()
-            shares = np.take_along_axis(K, indices, axis=1) * self._coefficients[indices]
-        else:
-            indices, shares = np.empty((len(K), self._count), np.int64), np.empty((len(K), self._count))
-            largest_terms(K, self._coefficients, indices, shares)
-        self._indices, self._shares, self._source = indices, shares, None
+        sizes = np.multiply(K, self._coefficients)
+        np.abs(sizes, out=sizes)
+        largest = np.argpartition(sizes, -self._count, axis=1)[:, K.shape[1] - self._count :]
+        self._indices = largest.copy()
+        self._shares = np.take_along_axis(K, largest, axis=1) * self._coefficients[largest]
+        self._source = None

@@ -9,8 +9,8 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from strucker._parameters import reject
+from strucker.engine.counts import KeyTable
 from strucker.engine.threads import map_chunks
-from strucker.kernels.patterns.base import KeyTable
 from strucker.kernels.patterns.columns import columns_of, counts_of, feature_rows
 from strucker.kernels.patterns.terms import Term, terms_of
 from strucker.models.base import KernelModel

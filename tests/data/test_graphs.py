@@ -108,6 +108,7 @@ def test_attributes_that_another_parameter_names_are_no_labels():
         (np.ones((2, 3)), "must be square"),
         ([[0, np.nan], [1, 0]], "NaN or infinity"),
         ((PATH, ["C"]), "3 nodes but 1 labels"),
+        ((PATH, {1: "C", 2: "C", 3: "O"}), "row numbers 0 to 2"),
         (None, "not this NoneType"),
     ],
 )
@@ -123,6 +124,11 @@ def test_errors_name_the_item(item, message):
 def test_bad_weights(value, message):
     with pytest.raises(ValueError, match=f"item 1: .*{message}"):
         GraphEncoder(edge_weight="w")([nx.Graph([(0, 1, {} if w is None else {"w": w})]) for w in (1, value)])
+
+
+def test_the_edges_of_a_matrix_have_only_weights():
+    with pytest.raises(ValueError, match=r"item 0: .*lack the attribute 'length'.*present: 'weight'"):
+        GraphEncoder(edge_weight="length")([PATH])
 
 
 @pytest.mark.parametrize("X", [nx.path_graph(3), "CCO", PATH, scipy.sparse.csr_array(PATH), np.zeros((3, 1))])

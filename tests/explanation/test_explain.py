@@ -161,6 +161,12 @@ def test_neighbors_are_the_largest_terms(count):
         assert (record.contributions, record.remainder) == (None, record.value)
 
 
+def test_a_model_that_kept_no_item_has_no_neighbors_and_no_patterns():
+    model = KernelSVR(SpectrumKernel("dna"), epsilon=100).fit(DNA[:15], Y)
+    assert explain(model, DNA[:1])[0].neighbors == []
+    assert top_features(model).empty
+
+
 def test_neighbors_outlast_a_refit_and_a_pickle():
     model = KernelRidge(SpectrumKernel("dna", 2), alpha=1).fit(DNA[:15], Y)
     [record] = explain(model, DNA[16:17], n_neighbors=None)
@@ -233,6 +239,10 @@ def test_what_cannot_be_explained_is_refused():
         top_features(KernelRidge(SubsequenceKernel("dna")).fit(DNA[:15], Y))
     with pytest.raises(ValueError, match="n must be an integer"):
         top_features(KernelRidge(SpectrumKernel("dna")).fit(DNA[:15], Y), None)
+    with pytest.raises(ValueError, match="n_neighbors must be"):
+        explain(KernelRidge().fit([[0], [1]], [0, 1]), [[1]], n_neighbors=-1)
+    with pytest.raises(ValueError, match="output must be one of"):
+        explain(KernelSVC().fit([[0], [1]], [0, 1]), [[1]], output=2)
     with pytest.raises(ValueError, match="DNA or protein"):
         mutation_effects(KernelRidge(SpectrumKernel("text")).fit(DNA[:15], Y), "AC")
 

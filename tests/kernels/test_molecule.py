@@ -73,6 +73,11 @@ def test_what_is_no_molecule_is_named(item):
         MoleculeKernel().fit(["CCO", item])
 
 
+def test_it_needs_a_training_molecule():
+    with pytest.raises(ValueError, match="X is empty"):
+        MoleculeKernel().fit([])
+
+
 def test_one_weight_picks_one_part():
     weights = np.eye(len(MoleculeKernel().kernels))[0]
     kernel = clone(MoleculeKernel().set_params(weights=weights)).fit(["CC", "CCC"])

@@ -1,11 +1,11 @@
-"""Heat traces, from eigenvalues or from the traces of Chebyshev polynomials."""
+"""The traces of Chebyshev polynomials of sparse matrices."""
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from ..hashing cimport combine
-from .vectors cimport LANES, aligned_malloc, doubles, exp_negative, lane_sum, splat
+from .vectors cimport LANES, aligned_malloc, doubles, lane_sum, splat
 
 cdef enum:
     GROUP = 4  # vectors that share each look at an edge
@@ -18,21 +18,6 @@ cdef struct Matrix:
     const double *diagonal
 
 BLOCK_WIDTH = GROUP * LANES
-
-
-def heat_sums(const double[::1] eigenvalues, const int64_t[::1] offsets, const double[::1] times,
-              double[:, ::1] out):
-    """For each graph and time, sum exp(-time x eigenvalue). There are at least LANES times."""
-    cdef Py_ssize_t graph, v, first, p
-    cdef doubles total, rates
-    with nogil:
-        for graph in range(out.shape[0]):
-            for v in range((times.shape[0] + LANES - 1) // LANES):
-                first = min(v * LANES, times.shape[0] - LANES)  # the last vector overlaps the one before
-                total, rates = splat(0), -(<const doubles *>&times[first])[0]
-                for p in range(offsets[graph], offsets[graph + 1]):
-                    total += exp_negative(rates * eigenvalues[p])
-                (<doubles *>&out[graph, first])[0] = total
 
 
 cdef inline void advance(Matrix matrix, double factor, const doubles *current, doubles *other,

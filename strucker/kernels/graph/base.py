@@ -7,7 +7,8 @@ import numpy as np
 
 from strucker._parameters import reject
 from strucker.data.batch import ItemError
-from strucker.data.graphs import GraphEncoder
+from strucker.data.graphs import GraphEncoder, Graphs
+from strucker.data.ragged import row_of
 from strucker.kernels.base import Kernel
 
 _ATTRIBUTE_PARAMETERS = [field.name for field in fields(GraphEncoder)]
@@ -28,6 +29,17 @@ class GraphKernel(Kernel):
         for name in _ATTRIBUTE_PARAMETERS:
             if not isinstance(getattr(self, name, None), Hashable):
                 reject(self, name, "the name of one attribute, or None")
+
+
+def refuse(is_bad: np.ndarray, problem: str) -> None:
+    if is_bad.any():
+        raise ItemError(int(is_bad.argmax()), problem)
+
+
+def refuse_weights(X: Graphs, is_bad: np.ndarray, rule: str) -> None:
+    for edge in np.flatnonzero(is_bad)[:1]:
+        problem = f"an edge has the weight {X.weights[edge]:g}, but {rule}. edge_weight=None ignores weights."
+        raise ItemError(row_of(X.edge_offsets, edge), problem)
 
 
 def refuse_hours(seconds: np.ndarray, what: str, remedy: str) -> None:

@@ -11,7 +11,8 @@ from strucker.data.ragged import row_sums
 from strucker.engine.memory import check_matrix
 from strucker.engine.threads import map_chunks
 from strucker.kernels.base import Bounds
-from strucker.kernels.graph.adjacency import owners, refuse_negative_weights, row_maxima, step_probabilities
+from strucker.kernels.graph.adjacency import owners, row_maxima, step_probabilities
+from strucker.kernels.graph.base import refuse_weights
 from strucker.kernels.graph.product_graph import Rules
 from strucker.kernels.graph.walk_kernel import WalkKernel
 from strucker.kernels.graph.walks import ENDLESS, Series, Walks
@@ -110,7 +111,7 @@ class MarginalizedKernel(WalkKernel):
         return Rules(node_mismatch=self.node_mismatch, edge_mismatch=self.edge_mismatch, is_uniform=False)
 
     def check_graphs(self, X: Graphs) -> None:
-        refuse_negative_weights(X, "a walk chooses edges in proportion to their weights")
+        refuse_weights(X, X.weights < 0, "a walk chooses edges in proportion to their weights")
 
     def raw_gradients(self, X: Graphs) -> Iterator[np.ndarray]:
         stopping, unequal_nodes, exact, wild = self._slopes(X)

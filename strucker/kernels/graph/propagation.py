@@ -14,8 +14,8 @@ from strucker.data.graphs import Graphs
 from strucker.engine.counts import Counts
 from strucker.engine.memory import check_memory
 from strucker.kernels.features import CountKernel, Features
-from strucker.kernels.graph.adjacency import adjacency, refuse_negative_weights, step_probabilities
-from strucker.kernels.graph.base import GraphKernel
+from strucker.kernels.graph.adjacency import adjacency, step_probabilities
+from strucker.kernels.graph.base import GraphKernel, refuse_weights
 from strucker.kernels.normalization import Normalize
 
 _PROJECTIONS = 4  # of the attributes, in each grid
@@ -40,10 +40,12 @@ class PropagationKernel(GraphKernel, CountKernel):
     n_iter : int
     bin_width : float
         The side of a cell for the attributes, in units of the root mean square of a projection.
-    label_bin_width : float
-        The side of a cell for the label distributions, in units of their L1 distance.
-    n_grids : int
-        More grids make the kernel depend less on `random_state`, and take longer.
+    label_bin_width : float or None
+        The side of a cell for the label distributions, in units of their L1 distance. None is 0.001 with
+        attributes, and 1e-5 without.
+    n_grids : int or None
+        More grids make the kernel depend less on `random_state`, and take longer. None is 16 with attributes,
+        and 1 without, since cells that small seldom join two unequal distributions.
     random_state : int
     node_label, edge_weight : attribute name or None
     match : {"min", "product", "presence"}
@@ -66,8 +68,8 @@ class PropagationKernel(GraphKernel, CountKernel):
         n_iter: int = 5,
         *,
         bin_width: float = 1.0,
-        label_bin_width: float = 0.001,
-        n_grids: int = 16,
+        label_bin_width: float | None = None,
+        n_grids: int | None = None,
         random_state: int = 0,
         node_label: Hashable = "label",
         edge_weight: Hashable = None,
@@ -88,14 +90,18 @@ class PropagationKernel(GraphKernel, CountKernel):
     def check_parameters(self) -> None:
         super().check_parameters()
         check_integer(self, "n_iter", low=0, high=10_000)
-        check_integer(self, "n_grids", high=10_000)
+        check_integer(self, "n_grids", high=10_000, optional=True)
         check_integer(self, "random_state", low=0)
         check_number(self, "bin_width")
-        check_number(self, "label_bin_width")
+        check_number(self, "label_bin_width", optional=True)
 
     @property
     def learns(self) -> bool:
         return self.node_attributes is not None
+
+    @property
+    def _n_grids(self) -> int:
+        return int(self.n_grids or (16 if self.learns else 1))
 
     def learn(self, X: Graphs, y: Any) -> None:
         if not X.attributes.size:
@@ -111,14 +117,16 @@ class PropagationKernel(GraphKernel, CountKernel):
 
     def counts(self, X: Graphs) -> Counts:
         points, shifts = self.projections(X)
-        spread = _transitions(X)
-        keys = np.empty((len(points), self.n_iter + 1, self.n_grids), np.uint64)
+        steps, totals = step_probabilities(X)
+        # A node without successors keeps its value.
+        spread = adjacency(X, steps) + scipy.sparse.diags_array((totals == 0).astype(float), format="csr")
+        keys = np.empty((len(points), self.n_iter + 1, self._n_grids), np.uint64)
         for step in range(self.n_iter + 1):
             if step:
                 points = (spread @ points.reshape(len(points), shifts.size)).reshape(points.shape)
             cell_keys(points, shifts, step, keys[:, step])
         counts = Counts.of(keys.reshape(len(keys), np.prod(keys.shape[1:])), X.node_offsets)
-        return replace(counts, weight=1 / self.n_grids)
+        return replace(counts, weight=1 / self._n_grids)
 
     def projections(self, X: Graphs) -> tuple[np.ndarray, np.ndarray]:
         """Where each node starts in each grid, in cells, and how far each grid is shifted.
@@ -126,27 +134,29 @@ class PropagationKernel(GraphKernel, CountKernel):
         Projecting and taking means commute, so only these few numbers need to spread.
         """
         rng = np.random.default_rng(self.random_state)
-        shifts = rng.random((self.n_grids, 1 + _PROJECTIONS * self.learns))
+        shifts = rng.random((self._n_grids, 1 + _PROJECTIONS * self.learns))
         points = np.empty((len(X.degrees), *shifts.shape))
-        points[:, :, 0] = self._label_projections(X) / self.label_bin_width
+        points[:, :, 0] = self._label_projections(X) / (
+            self.label_bin_width or (1e-3 if self.learns else 1e-5)
+        )
         if self.learns and len(points):
-            directions = rng.standard_normal((len(self.mean_), self.n_grids * _PROJECTIONS))
+            directions = rng.standard_normal((len(self.mean_), self._n_grids * _PROJECTIONS))
             directions /= self.bin_width * np.sqrt(len(self.mean_))
             projected = (X.attributes - self.mean_) / self.scale_ @ directions
-            points[:, :, 1:] = projected.reshape(len(points), self.n_grids, _PROJECTIONS)
+            points[:, :, 1:] = projected.reshape(len(points), self._n_grids, _PROJECTIONS)
         return points, shifts
 
     def feature_seconds(self, X: Graphs) -> np.ndarray:
-        return (2e-8 * X.n_nodes + 2e-9 * X.n_edges) * (self.n_iter + 1) * self.n_grids
+        return (2e-8 * X.n_nodes + 2e-9 * X.n_edges) * (self.n_iter + 1) * self._n_grids
 
     def _compute_features(self, X: Graphs) -> Features:
-        refuse_negative_weights(X, "values spread in proportion to the weights")
+        refuse_weights(X, X.weights < 0, "values spread in proportion to the weights")
         if self.learns and len(X.attributes) and X.attributes.shape[1] != len(self.mean_):
             raise ValueError(
                 f"These nodes have {X.attributes.shape[1]} values in {self.node_attributes!r}, but the "
                 f"kernel was fitted on {len(self.mean_)}."
             )
-        n_keys = len(X.degrees) * (int(self.n_iter) + 1) * int(self.n_grids)
+        n_keys = len(X.degrees) * (int(self.n_iter) + 1) * self._n_grids
         check_memory(64 * n_keys, f"Counting {n_keys:,} cells", "Lower n_grids or n_iter.")
         return super()._compute_features(X)
 
@@ -155,17 +165,11 @@ class PropagationKernel(GraphKernel, CountKernel):
         if not self.learns:
             labels = np.where(labels == 0, X.degrees.astype(np.uint64), labels)
         codes, positions = np.unique(labels, return_inverse=True)
-        draws = [_label_draws(self.random_state, code, self.n_grids) for code in codes.tolist()]
-        return np.reshape(draws, (len(codes), self.n_grids))[positions]
+        draws = [_label_draws(self.random_state, code, self._n_grids) for code in codes.tolist()]
+        return np.reshape(draws, (len(codes), self._n_grids))[positions]
 
 
 @lru_cache(maxsize=512)
 def _label_draws(random_state: int, code: int, count: int) -> np.ndarray:
     """Each label seeds its own, so that they do not depend on which other labels there are."""
     return np.random.default_rng([random_state, 1, code]).standard_cauchy(count)
-
-
-def _transitions(X: Graphs) -> scipy.sparse.csr_array:
-    """Each row takes the mean over a node's successors. A node without any keeps its value."""
-    steps, totals = step_probabilities(X)
-    return adjacency(X, steps) + scipy.sparse.diags_array((totals == 0).astype(float), format="csr")

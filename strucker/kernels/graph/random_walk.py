@@ -9,8 +9,9 @@ import numpy as np
 from strucker._parameters import check_choice, check_integer, check_number
 from strucker.data.batch import ItemError
 from strucker.data.graphs import Graphs
-from strucker.kernels.graph.adjacency import largest_radius, owners, row_maxima
+from strucker.kernels.graph.adjacency import owners, row_maxima
 from strucker.kernels.graph.product_graph import Rules
+from strucker.kernels.graph.radius import largest_radius
 from strucker.kernels.graph.walk_kernel import WalkKernel
 from strucker.kernels.graph.walks import ENDLESS, Series, Walks
 from strucker.kernels.normalization import Normalize

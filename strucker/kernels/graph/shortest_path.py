@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from strucker._ext.shortest_paths import search
-from strucker.data.batch import ItemError
 from strucker.data.graphs import Graphs
-from strucker.data.ragged import offsets_of, row_of, row_sums
+from strucker.data.ragged import offsets_of, row_sums
 from strucker.engine.counts import Counts
 from strucker.engine.memory import check_memory
 from strucker.engine.threads import split_evenly
 from strucker.kernels.features import CountKernel, Features
-from strucker.kernels.graph.base import GraphKernel, refuse_hours
+from strucker.kernels.graph.base import GraphKernel, refuse, refuse_hours, refuse_weights
 from strucker.kernels.normalization import Normalize
 
 _PAIRS_PER_BLOCK = 2**17
@@ -93,22 +92,13 @@ class ShortestPathKernel(GraphKernel, CountKernel):
         return X.n_nodes * ((6e-9 if self.edge_weight is None else 8e-8) * X.n_nodes + 1e-9 * X.n_edges)
 
     def _compute_features(self, X: Graphs) -> Features:
-        self._check_graphs(X)
-        return super()._compute_features(X)
-
-    def _check_graphs(self, X: Graphs) -> None:
         refuse_hours(self.feature_seconds(X), "finding its distances", "Use WeisfeilerLehmanKernel.")
-        if self.edge_weight is None:
-            return
-        for edge in np.flatnonzero(X.weights <= 0)[:1]:
-            raise ItemError(
-                row_of(X.edge_offsets, edge),
-                f"an edge has the {self.edge_weight!r} {X.weights[edge]:g}, but lengths must be positive. "
-                "Pass edge_weight=None to count edges instead.",
-            )
-        with np.errstate(over="ignore"):
-            for graph in np.flatnonzero(np.isinf(row_sums(X.weights, X.edge_offsets)))[:1]:
-                raise ItemError(int(graph), "its distances do not fit in float64. Use smaller weights.")
+        if self.edge_weight is not None:
+            refuse_weights(X, X.weights <= 0, "lengths must be positive")
+            with np.errstate(over="ignore"):
+                totals = row_sums(X.weights, X.edge_offsets)
+            refuse(np.isinf(totals), "its distances do not fit in float64. Use smaller weights.")
+        return super()._compute_features(X)
 
 
 def _added(parts: list[Counts]) -> Counts:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import scipy.sparse
+from scipy.sparse import csr_array, diags_array
 
-from strucker._ext.simd.heat import heat_sums
 from strucker.data.batch import ItemError
 from strucker.data.graphs import Graphs
 from strucker.data.ragged import lengths_of, offsets_of, row_sums
@@ -17,12 +16,16 @@ from strucker.kernels.graph.adjacency import (
     bounded_weights,
     components,
     owners,
-    refuse_negative_weights,
     row_maxima,
 )
+from strucker.kernels.graph.base import refuse, refuse_weights
 from strucker.kernels.graph.heat_traces import TIMES, Laplacian, heat_traces, seconds_per_vector
 
 _LARGEST_DEGREE = 2**13  # for an estimate, which then has 7,000 terms
+_DIRECTED = (
+    "it is directed, and the Laplacian needs undirected graphs. Use to_undirected(), or (A + A.T) / 2 for a "
+    "matrix, which may be asymmetric from rounding alone."
+)
 
 
 @dataclass(frozen=True)
@@ -37,26 +40,20 @@ class Descriptor:
 
     def __call__(self, X: Graphs) -> np.ndarray:
         """A row for each graph."""
-        _check_graphs(X)
+        refuse(X.directed, _DIRECTED)
+        refuse_weights(X, X.weights < 0, "the Laplacian needs weights of at least 0")
         half_widths = self._half_widths(X)
-        seconds = (
-            (X.n_nodes + 8) * seconds_per_vector(X, half_widths) if self.is_heat else np.full(len(X), np.inf)
-        )
+        seconds = (X.n_nodes + 8) * (seconds_per_vector(X, half_widths) if self.is_heat else np.inf)
         is_large = self._are_large(X, half_widths, seconds)
         by_series = is_large | ((X.n_nodes <= self.max_nodes) & (seconds < _eigenvalue_seconds(X.n_nodes)))
         width = len(TIMES) if self.is_heat else X.n_nodes.max(initial=1)
-        check_memory(
-            24 * len(X) * width, f"Padding {len(X):,} spectra to {width:,}", "Use descriptor='heat'."
-        )
+        check_memory(24 * len(X) * width, f"Padding spectra to {width:,}", "Use descriptor='heat'.")
         rows = np.zeros((len(X), width))
-        for half_width, estimate in set(
-            zip(half_widths[by_series].tolist(), is_large[by_series].tolist(), strict=True)
-        ):
-            alike = by_series & (half_widths == half_width) & (is_large == estimate)
-            laplacian = self._laplacian(X if alike.all() else X[alike])
-            rows[alike] = heat_traces(
-                laplacian, half_width, self.n_probes if estimate else None, self.random_state
-            )
+        for graphs, n_probes in ((by_series & ~is_large, None), (is_large, self.n_probes)):
+            for half_width in set(half_widths[graphs].tolist()):
+                alike = graphs & (half_widths == half_width)
+                laplacian = self._laplacian(X if alike.all() else X[alike])
+                rows[alike] = heat_traces(laplacian, half_width, n_probes, self.random_state)
         self._fill_from_eigenvalues(X, np.flatnonzero(~by_series), rows)
         if self.is_heat:
             rows /= np.maximum(X.n_nodes, 1)[:, None]
@@ -69,9 +66,7 @@ class Descriptor:
         def describe(some: slice) -> None:
             part = X[graphs[some]]
             _, diagonal, weights = self._laplacian(part)
-            eigenvalues = _eigenvalues(
-                scipy.sparse.diags_array(diagonal, format="csr") - adjacency(part, weights)
-            )
+            eigenvalues = _eigenvalues(diags_array(diagonal, format="csr") - adjacency(part, weights))
             found = (_heat if self.is_heat else _descending)(eigenvalues, part.node_offsets)
             rows[graphs[some], : found.shape[1]] = found
 
@@ -84,8 +79,7 @@ class Descriptor:
             return np.ones(len(X))
         with np.errstate(over="ignore"):
             degrees = row_maxima(row_sums(X.weights, X.neighbor_offsets), X.node_offsets)
-        for graph in np.flatnonzero(degrees > 1e300)[:1]:
-            raise ItemError(int(graph), "its degrees are too large for float64. Use laplacian='normalized'.")
+        refuse(degrees > 1e300, "its degrees are too large for float64. Use laplacian='normalized'.")
         return 2 ** np.ceil(np.log2(np.maximum(degrees, 1)))
 
     def _are_large(self, X: Graphs, half_widths: np.ndarray, series_seconds: np.ndarray) -> np.ndarray:
@@ -105,8 +99,8 @@ class Descriptor:
                     f"descriptor would take about {cost}. Raise max_nodes, or pass descriptor='heat' with "
                     "n_probes=100 for an estimate.",
                 )
-        for graph in np.flatnonzero(is_large & (half_widths > _LARGEST_DEGREE))[:1].tolist():
-            raise ItemError(graph, "its degrees are too large for an estimate. Use laplacian='normalized'.")
+        too_wide = is_large & (half_widths > _LARGEST_DEGREE)
+        refuse(too_wide, "its degrees are too large for an estimate. Use laplacian='normalized'.")
         return is_large
 
     def _laplacian(self, X: Graphs) -> Laplacian:
@@ -118,22 +112,12 @@ class Descriptor:
         return Laplacian(X, (degrees > 0) * 1.0, weights * np.repeat(scales, X.degrees) * scales[X.targets()])
 
 
-def _check_graphs(X: Graphs) -> None:
-    for graph in np.flatnonzero(X.directed)[:1]:
-        raise ItemError(
-            int(graph),
-            "it is directed, and the Laplacian needs undirected graphs. Use to_undirected(), or "
-            "(A + A.T) / 2 for a matrix, which may be asymmetric from rounding alone.",
-        )
-    refuse_negative_weights(X, "the Laplacian needs weights of at least 0")
-
-
 def _eigenvalue_seconds(n_nodes: np.ndarray) -> np.ndarray:
     size = n_nodes.astype(float)
     return 2e-6 * (1 + size) + 5e-8 * size**2 + 7e-11 * size**3
 
 
-def _eigenvalues(laplacian: scipy.sparse.csr_array) -> np.ndarray:
+def _eigenvalues(laplacian: csr_array) -> np.ndarray:
     """Each connected component's eigenvalues, one at each of its nodes."""
     eigenvalues = np.zeros(laplacian.shape[0])
     if not len(eigenvalues):
@@ -158,9 +142,8 @@ def _eigenvalues(laplacian: scipy.sparse.csr_array) -> np.ndarray:
 
 
 def _heat(eigenvalues: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    sums = np.empty((len(offsets) - 1, len(TIMES)))
-    heat_sums(eigenvalues, offsets, TIMES, sums)
-    return sums
+    times = np.array_split(TIMES, min(len(eigenvalues) // 1000 + 1, len(TIMES)))  # to stay in the cache
+    return np.hstack([row_sums(np.exp(np.outer(eigenvalues, -some)), offsets) for some in times])
 
 
 def _descending(eigenvalues: np.ndarray, offsets: np.ndarray) -> np.ndarray:

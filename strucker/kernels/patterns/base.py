@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from strucker._ext.counts import find_columns
-from strucker.engine.counts import Counts, table_size
+from strucker.engine.counts import Counts
 
 
 class NoFeaturesError(ValueError):
@@ -68,18 +67,3 @@ class Patterns(ABC):
     def strands(self) -> int:
         """How many entries in a row are readings of the same occurrence."""
         return 1 + bool(getattr(self.kernel, "reverse_complement", False))
-
-
-class KeyTable:
-    """Numbers distinct keys from 1, in order of first sight. Any other key has the number 0."""
-
-    def __init__(self, keys: np.ndarray) -> None:
-        self._table = np.zeros(table_size(2 * len(keys)), np.int32)
-        self.keys = np.zeros(len(keys) + 1, np.uint64)
-        self.columns = np.empty(len(keys), np.int32)
-        self.keys.resize(find_columns(keys, self._table, self.keys, True, self.columns), refcheck=False)
-
-    def columns_of(self, keys: np.ndarray) -> np.ndarray:
-        columns = np.empty(keys.shape, np.int32)
-        find_columns(keys.ravel(), self._table, self.keys, False, columns.ravel())
-        return columns

@@ -7,9 +7,9 @@ import numpy as np
 import scipy.sparse
 
 from strucker.data.ragged import lengths_of, offsets_of
-from strucker.engine.counts import Counts
+from strucker.engine.counts import Counts, KeyTable
 from strucker.kernels.features import FeatureKernel
-from strucker.kernels.patterns.base import KeyTable, NoFeaturesError
+from strucker.kernels.patterns.base import NoFeaturesError
 from strucker.kernels.patterns.terms import Term, terms_of
 
 Columns = tuple[np.ndarray, np.ndarray]  # a term's keys in order, and how many columns each has

@@ -8,9 +8,10 @@ import numpy as np
 
 from strucker._ext.shares import matched_shares
 from strucker.data.ragged import lengths_of, offsets_of
+from strucker.engine.counts import KeyTable
 from strucker.engine.threads import map_chunks
 from strucker.kernels.normalization import _inverse_roots
-from strucker.kernels.patterns.base import KeyTable, Occurrences, Patterns, Splitter
+from strucker.kernels.patterns.base import Occurrences, Patterns, Splitter
 from strucker.kernels.patterns.sequence import Variants, Words
 from strucker.kernels.patterns.terms import Term
 from strucker.kernels.patterns.windows import WindowIndex

@@ -17,8 +17,8 @@ from sklearn.utils import gen_batches
 from strucker._ext.simd.near_words import PANEL_WIDTH, add_near_words
 from strucker.data.ragged import offsets_of
 from strucker.data.sequences import Sequences
-from strucker.engine.counts import Counts
-from strucker.kernels.patterns.base import KeyTable, Occurrences, Patterns, Splitter
+from strucker.engine.counts import Counts, KeyTable
+from strucker.kernels.patterns.base import Occurrences, Patterns, Splitter
 from strucker.kernels.patterns.sequence import other_strand, windows_of
 
 _MAX_TABLE = 2**23  # entries

@@ -106,6 +106,7 @@ def long_path(size):
             np.full((2, 2), 1e308),
             "float64",
         ),
+        (ShortestPathKernel(edge_weight="weight"), 1e308 * long_path(3), "float64"),
     ],
 )
 def test_what_is_too_large_is_refused(kernel, graph, message):

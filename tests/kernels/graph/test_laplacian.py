@@ -72,8 +72,9 @@ def test_the_series_is_exact_to_rounding(laplacian):
     np.testing.assert_allclose(found, expected, rtol=0, atol=1e-13)
 
 
-def test_the_limit_counts_connected_nodes():
-    triangle = nx.complete_graph(3)
+@pytest.mark.parametrize("n_parallel", [1, 2])
+def test_the_limit_counts_connected_nodes(n_parallel):
+    triangle = nx.MultiGraph([(0, 1), (1, 2), (2, 0)] * n_parallel)
     many = nx.disjoint_union_all([triangle] * 50)
     np.testing.assert_allclose(LaplacianSpectrumKernel(max_nodes=3)([many], [triangle]), 1)
 

@@ -60,6 +60,8 @@ def test_attributes_need_a_fit_of_the_same_width(mixed_graphs):
     kernel = PropagationKernel("vector")
     with pytest.raises(NotFittedError):
         kernel(mixed_graphs)
+    with pytest.raises(ValueError, match="at least one node"):
+        kernel.fit([nx.Graph()])
     check_kernel(kernel, mixed_graphs)
     with pytest.raises(ValueError, match="fitted on 3"):
         kernel.fit(mixed_graphs)([single_node(1)])

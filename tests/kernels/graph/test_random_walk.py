@@ -102,6 +102,12 @@ def test_the_limit_is_sharp_where_eigenvalues_crowd():
         RandomWalkKernel(1, None)([ring])
 
 
+def test_a_solver_that_fails_is_reported(monkeypatch):
+    monkeypatch.setattr(RandomWalkKernel, "check_graphs", lambda *_: None)
+    with pytest.raises(ArithmeticError, match="items 0 and 0 does not converge"):
+        RandomWalkKernel(10, None)(["CCO"])
+
+
 def test_an_acyclic_graph_allows_any_decay():
     graph = nx.transitive_closure(nx.path_graph(40, nx.DiGraph))
     expected = sum(5.0**n * math.comb(40, n + 1) ** 2 for n in range(40))
