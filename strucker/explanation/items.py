@@ -97,21 +97,18 @@ def explain(model: Any, X: Any, *, output: Any = None, n_neighbors: int | None =
 def _records(
     expansion: Expansion, number: int, values: np.ndarray, X: Any, K: np.ndarray | None, count: int | None
 ) -> Iterator[Explanation]:
-    coefficients = expansion.coefficients[number]
+    model, coefficients = expansion.model, expansion.coefficients[number]
     contributions: list[Any] = [None] * len(X)
     remainders = values
-    if pairs := splittable_terms(expansion.model, X):
-        by_place: Any = sum(
-            np.concatenate(
-                map_shares(Shares.of_places, term, Y, coefficients, K if _is_whole(term, expansion) else None)
-            )
-            for term, Y in pairs
-        )
+    if pairs := splittable_terms(model, X):
+        by_place: Any = 0
+        for term, Y in pairs:
+            own_matrix = K if term.kernel is model.kernel_ else None
+            by_place += np.concatenate(map_shares(Shares.of_places, term, Y, coefficients, own_matrix))
         offsets = pairs[0][0].patterns.places(pairs[0][0].items)
         contributions = [by_place[start:stop] for start, stop in pairwise(offsets.tolist())]
         remainders = values - row_sums(by_place, offsets)
-    model, support = expansion.model, expansion.support
-    neighbors = Neighbors((model.kernel_, X, model.items_), K, coefficients, support, count)
+    neighbors = Neighbors((model.kernel_, X, model.items_), K, coefficients, expansion.support, count)
     shared = repeat(expansion.outputs[number]), repeat(neighbors)
     return map(Explanation, values.tolist(), contributions, remainders.tolist(), *shared, range(len(X)))
 
@@ -128,7 +125,3 @@ def splittable_terms(model: Any, X: Any) -> list[tuple[Term, Any]]:
     if graphs := [(term, Y) for term, Y in pairs if isinstance(Y, Graphs)]:
         return graphs
     return [(term, Y) for term, Y in pairs if np.array_equal(term.items.offsets, pairs[0][0].items.offsets)]
-
-
-def _is_whole(term: Term, expansion: Expansion) -> bool:
-    return term.kernel is expansion.model.kernel_

@@ -136,9 +136,8 @@ class PropagationKernel(GraphKernel, CountKernel):
         rng = np.random.default_rng(self.random_state)
         shifts = rng.random((self._n_grids, 1 + _PROJECTIONS * self.learns))
         points = np.empty((len(X.degrees), *shifts.shape))
-        points[:, :, 0] = self._label_projections(X) / (
-            self.label_bin_width or (1e-3 if self.learns else 1e-5)
-        )
+        label_width = self.label_bin_width or (1e-3 if self.learns else 1e-5)
+        points[:, :, 0] = self._label_projections(X) / label_width
         if self.learns and len(points):
             directions = rng.standard_normal((len(self.mean_), self._n_grids * _PROJECTIONS))
             directions /= self.bin_width * np.sqrt(len(self.mean_))

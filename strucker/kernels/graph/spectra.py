@@ -1,14 +1,13 @@
 """The descriptors of a graph Laplacian's spectrum, each graph's by the method that is cheapest for it."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from strucker.data.batch import ItemError
 from strucker.data.graphs import Graphs
-from strucker.data.ragged import lengths_of, offsets_of, row_sums
+from strucker.data.ragged import lengths_of, row_sums, take_rows
 from strucker.engine.memory import check_memory
 from strucker.engine.threads import map_chunks
 from strucker.kernels.graph.adjacency import (
@@ -119,25 +118,17 @@ def _eigenvalue_seconds(n_nodes: np.ndarray) -> np.ndarray:
 
 def _eigenvalues(laplacian: csr_array) -> np.ndarray:
     """Each connected component's eigenvalues, one at each of its nodes."""
-    eigenvalues = np.zeros(laplacian.shape[0])
-    if not len(eigenvalues):
-        return eigenvalues
     nodes, offsets = components(laplacian)
-    sizes = np.repeat(lengths_of(offsets), lengths_of(offsets))
-    by_size = np.argsort(sizes, kind="stable")
-    nodes, sizes = nodes[by_size], sizes[by_size]
-    places = np.empty_like(nodes)
-    places[nodes] = np.arange(len(nodes))
-    rows, columns = places[owners(lengths_of(laplacian.indptr))], places[laplacian.indices]
-    distinct, counts = np.unique(sizes, return_counts=True)
-    for size, (start, stop) in zip(distinct.tolist(), pairwise(offsets_of(counts).tolist()), strict=True):
-        check_memory(16 * size * (stop - start), f"A Laplacian of {size:,} nodes", "Lower max_nodes.")
-        inside = np.flatnonzero((start <= rows) & (rows < stop))
-        stack = np.zeros((stop - start, size))
-        stack[rows[inside] - start, (columns[inside] - start) % size] = laplacian.data[inside]
-        values = np.linalg.eigvalsh(stack.reshape(-1, size, size))
-        values[:, 0] = 0  # known exactly, and long times would magnify its rounding
-        eigenvalues[nodes[start:stop]] = values.ravel()
+    sizes, eigenvalues, places = lengths_of(offsets), np.zeros(len(nodes)), np.empty_like(nodes)
+    for size in np.unique(sizes).tolist():
+        members = nodes[offsets[:-1][sizes == size, None] + np.arange(size)]  # a row for each component
+        check_memory(16 * size * members.size, f"A Laplacian of {size:,} nodes", "Lower max_nodes.")
+        places[members] = np.arange(size)
+        starts, entries = take_rows(laplacian.indptr, members.ravel())
+        stack = np.zeros((members.size, size))
+        stack[owners(lengths_of(starts)), places[laplacian.indices[entries]]] = laplacian.data[entries]
+        # The least is exactly 0, and long times would magnify its rounding.
+        eigenvalues[members[:, 1:]] = np.linalg.eigvalsh(stack.reshape(-1, size, size))[:, 1:]
     return np.maximum(eigenvalues, 0)
 
 

@@ -76,7 +76,7 @@ class WalkKernel(GraphKernel, NormalizedKernel):
         x_scales, y_scales = rows.scales - self._scales(X), columns.scales - self._scales(Y)
         if not (x_scales.any() or y_scales.any()):
             return work
-        return work.then(lambda i, j, tile: _rescale(tile, x_scales[i, None] + y_scales[j]))
+        return work.then(lambda i, j, tile: np.ldexp(tile, x_scales[i, None] + y_scales[j], out=tile))
 
     def _product_work(self, X: Graphs, Y: Graphs) -> Work:
         x, y, x_scales, y_scales = self.layout(X), self.layout(Y), self._scales(X), self._scales(Y)
@@ -111,9 +111,7 @@ class WalkKernel(GraphKernel, NormalizedKernel):
         )
 
     def _scales(self, X: Graphs) -> np.ndarray:
-        if self.normalize:
-            return self._own_sums(X)[1] // 2
-        return np.zeros(len(X), np.int64)
+        return self._own_sums(X)[1] // 2 if self.normalize else np.zeros(len(X), np.int64)
 
     def _own_sums(self, X: Graphs) -> tuple[np.ndarray, np.ndarray]:
         def compute() -> tuple[np.ndarray, np.ndarray]:
@@ -133,9 +131,7 @@ class WalkKernel(GraphKernel, NormalizedKernel):
         """Whether all nodes have one label and all edges one, which is as good as having none."""
 
         def extremes(X: Graphs) -> list[set[int]]:
-            return [
-                {each.min(), each.max()} if len(each) else set() for each in (X.node_labels, X.edge_labels)
-            ]
+            return [{own.min(), own.max()} if len(own) else set() for own in (X.node_labels, X.edge_labels)]
 
         x, y = (side.cached(self, "label extremes", partial(extremes, side)) for side in (X, Y))
         return len(x[0] | y[0]) <= 1 and len(x[1] | y[1]) <= 1
@@ -185,7 +181,3 @@ class WalkKernel(GraphKernel, NormalizedKernel):
             return None
         counts, scales = zip(*parts, strict=True)
         return _Features(Counts.concatenate(counts), np.concatenate(scales, dtype=np.int64))
-
-
-def _rescale(tile: np.ndarray, exponents: np.ndarray) -> None:
-    np.ldexp(tile, exponents, out=tile)

@@ -93,13 +93,10 @@ class PatternIndex:
             merged = np.bincount(columns, weights * self._values, len(self._table.keys))
             return lambda _, __, found: (merged.take(self._table.columns_of(found.keys)), None)
         base = int(self._values.max(initial=0)) + 1
-        pairs, numbers = np.unique(
-            columns.astype(np.int64) * base + self._values.astype(int), return_inverse=True
-        )
-        lists, merged = (
-            self._lists(pairs // base, np.arange(len(pairs)), pairs % base),
-            np.bincount(numbers, weights),
-        )
+        codes = columns.astype(np.int64) * base + self._values.astype(int)
+        pairs, numbers = np.unique(codes, return_inverse=True)
+        lists = self._lists(pairs // base, np.arange(len(pairs)), pairs % base)
+        merged = np.bincount(numbers, weights)
         return lambda X, _, found: self._match(found, lists, np.broadcast_to(merged, (len(X), len(merged))))
 
     def for_each(self, coefficients: np.ndarray) -> Splitter:

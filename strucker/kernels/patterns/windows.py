@@ -47,11 +47,8 @@ class WindowIndex:
 
     def __init__(self, patterns: Patterns, Y: Sequences) -> None:
         windows = patterns.kernel.window_weights()
-        self._length, self._size, self._strands = (
-            windows.length,
-            patterns.kernel.residues.size,
-            patterns.strands,
-        )
+        self._length, self._size = windows.length, patterns.kernel.residues.size
+        self._strands = patterns.strands
         # What even two windows without a match are worth belongs to no letter.
         floor = windows.weights[self._length] if len(windows.weights) > self._length else 0
         self._weights = replace(windows, weights=tuple(w - floor for w in windows.weights[: self._length]))
