@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from strucker.engine.config import thread_count
+from strucker.engine.config import current, thread_count
 from strucker.engine.progress import Progress
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ def run(
     first = list(islice(pieces, thread_count()))  # on a large machine, a short job leaves most cores alone
     job, n_threads = _Job(function, chain(first, pieces)), max(len(first), 1)
     executor = ThreadPoolExecutor(n_threads, thread_name_prefix="strucker")
-    with _serial_blas(), Progress(description) as progress:
+    with capped_blas(1), Progress(description) as progress:  # our threads fill the cores
         try:
             workers = [executor.submit(contextvars.copy_context().run, job.work) for _ in range(n_threads)]
             # The calling thread only waits, so Ctrl-C reaches it even during one very long piece.
@@ -106,24 +106,36 @@ class _Job(Generic[T, R]):
             self.seconds_done += seconds
 
 
-_blas_users: list[Any] = []
+_blas_caps: list[int] = []  # of the blocks that are running, on any thread
+_blas_uncapped: list[int] = []
 _blas_lock = threading.Lock()
 
 
 @contextmanager
-def _serial_blas() -> Iterator[None]:
-    """Our threads fill the cores, so BLAS gets one each. Its setting is global: the last job restores it."""
-    with _blas_lock:
-        _blas_users.append(_blas_users[0] if _blas_users else _blas().limit(limits=1))
+def capped_blas(count: int | None = None) -> Iterator[None]:
+    """Hold BLAS to `count` threads, by default the setting `n_threads`. It also serves as a decorator.
+
+    BLAS has one setting for the whole process, so the lowest cap holds and the last block restores it.
+    """
+    if not (count := count or current().n_threads):
+        yield
+        return
+    _change_caps(_blas_caps.append, count)
     try:
         yield
     finally:
-        with _blas_lock:
-            limiter = _blas_users.pop()
-            if not _blas_users:
-                limiter.restore_original_limits()
+        _change_caps(_blas_caps.remove, count)
+
+
+def _change_caps(change: Callable[[int], None], count: int) -> None:
+    with _blas_lock:
+        if not _blas_caps:
+            _blas_uncapped[:] = [library.num_threads for library in _blas()]
+        change(count)
+        for library, uncapped in zip(_blas(), _blas_uncapped, strict=True):
+            library.set_num_threads(min([uncapped, *_blas_caps]))
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _blas() -> list[Any]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers

@@ -14,11 +14,14 @@ from sklearn.gaussian_process.kernels import Kernel as ScikitKernel
 from strucker._parameters import reject
 from strucker.data.batch import Encoder
 from strucker.data.sides import Sides
+from strucker.engine.memory import check_memory
 from strucker.engine.tiles import Work, compute, matrix_for
 from strucker.engine.triangles import dot, pack
 
 Bounds = Any  # (low, high), "fixed", or None to follow the scale of the data
 _SEARCH_SPAN = 1e6  # either side of a typical value, where the bounds are None
+_WORKING_MATRICES = 3  # beside a stack of derivatives: the matrix, and the next derivative with what it needs
+_NO_STACK = "Fix some parameters, or use GPRegressor or GPClassifier, which need no such array."
 
 
 class Linearization(NamedTuple):
@@ -61,6 +64,8 @@ class Kernel(BaseEstimator, ScikitKernel):
         if Y is not None:
             raise ValueError("The gradient is only defined for X against itself: leave Y out.")
         X = self.encode(X)
+        what = f"The gradient of a {len(X):,} x {len(X):,} matrix in {self.n_dims:,} parameters"
+        check_memory(8 * len(X) ** 2 * (self.n_dims + _WORKING_MATRICES), what, _NO_STACK)
         K = self.compute_matrix(X)
         gradient = np.empty((*K.shape, self.n_dims))
         for parameter, derivative in enumerate(self.gradients(X, K) if self.n_dims else ()):

@@ -22,6 +22,11 @@ def as_kernel(kernel: object) -> Kernel:
     raise TypeError(f"Expected a kernel of strucker or sklearn.gaussian_process.kernels, not {kernel!r}.")
 
 
+def holds_foreign(kernel: Any) -> bool:
+    """scikit-learn's kernels may add white noise, which depends on the call and not only on the pair."""
+    return not isinstance(kernel, Kernel) or any(holds_foreign(child) for _, child in kernel.children())
+
+
 def stored_work(K: np.ndarray) -> Work:
     """The tiles of a matrix that is already there."""
     return Work.uniform(lambda rows, columns, out: np.copyto(out, K[rows, columns]), K.shape, CELL_SECONDS)

@@ -12,6 +12,7 @@ from strucker.kernels.base import Kernel, ScikitKernel
 from strucker.kernels.composite import Composite, Elementwise, Wrapper
 from strucker.kernels.dot_product import LinearKernel
 from strucker.kernels.features import FeatureKernel
+from strucker.kernels.foreign import holds_foreign
 from strucker.kernels.normalization import Normalize
 
 
@@ -141,7 +142,7 @@ class EmpiricalMap(FeatureKernel, Composite):
         self.landmarks_ = X if count == len(X) else X[np.linspace(0, len(X) - 1, count).astype(int)]
 
     def features(self, X: Any) -> np.ndarray:
-        if X is self.landmarks_ and _holds_foreign(self.kernel):
+        if X is self.landmarks_ and holds_foreign(self.kernel):
             X = X[np.arange(len(X))]  # a copy, or white noise would enter for this one batch
         return self.parts()[0](X, self.landmarks_)
 
@@ -159,7 +160,3 @@ class EmpiricalMap(FeatureKernel, Composite):
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._is_fitted
-
-
-def _holds_foreign(kernel: Any) -> bool:
-    return not isinstance(kernel, Kernel) or any(_holds_foreign(child) for _, child in kernel.children())

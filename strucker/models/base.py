@@ -1,6 +1,8 @@
 """How every model reaches its kernel, whatever the items are."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from inspect import isfunction
 from numbers import Number
 from typing import Any
 
@@ -13,6 +15,7 @@ from strucker._parameters import reject
 from strucker.data.batch import Batch, Item, ItemError
 from strucker.data.joint import Joint
 from strucker.engine.memory import LOW_RANK, check_memory
+from strucker.engine.threads import capped_blas
 from strucker.kernels.base import Kernel, ScikitKernel
 from strucker.kernels.foreign import as_kernel
 from strucker.kernels.patterns.folding import fold
@@ -41,6 +44,14 @@ class KernelModel(BaseEstimator):
     items_: Any
     _remedy = LOW_RANK  # of a model that needs the whole matrix, for when it does not fit in memory
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Every public method keeps to the setting `n_threads`, and every fit is all or nothing."""
+        for name, method in list(vars(cls).items()):
+            if isfunction(method) and not name.startswith("_"):
+                guarded = _all_or_nothing(method) if name.startswith("fit") else method
+                setattr(cls, name, capped_blas()(guarded))
+        super().__init_subclass__(**options)
+
     @property
     def _is_low_rank(self) -> bool:
         """Such a model must never cause the whole matrix to be computed."""
@@ -56,7 +67,7 @@ class KernelModel(BaseEstimator):
     def _fit_kernel(self, X: Any, y: Any = None, *, whole_matrix: bool = True) -> Any:
         """Set `kernel_` to a fitted clone, and return the encoded training items."""
         kernel = self._clone_kernel()
-        for stale in ("n_features_in_", "feature_names_in_"):
+        for stale in ("n_features_in_", "feature_names_in_", "support_"):
             self.__dict__.pop(stale, None)
         is_tuned = getattr(self, "optimize", False) and kernel.n_dims
         if isinstance(X, SharedItems) and not (is_tuned or self._is_low_rank):
@@ -76,9 +87,7 @@ class KernelModel(BaseEstimator):
             self.n_features_in_ = batch.matrix.shape[1]
         if self.kernel is None:
             kernel = self._default_kernel(batch.values)
-        kernel.fit(batch, y)
-        self.__dict__.pop("items_", None)  # or a fit that fails from here on would mix two models
-        self.kernel_ = kernel
+        self.kernel_ = kernel.fit(batch, y)
         return batch
 
     def _default_kernel(self, X: np.ndarray) -> Kernel:
@@ -190,6 +199,21 @@ class ExpansionModel(KernelModel):
 
     def _decisions(self, X: Any) -> np.ndarray:
         return self._weighted_sums(self._queries(X, lazy=True), self._coefficients()) + self.intercept_
+
+
+def _all_or_nothing(fit: Callable[..., Any]) -> Callable[..., Any]:
+    """After an error or Ctrl-C, the model is as it was, and no mixture of two fits."""
+
+    @wraps(fit)
+    def guarded(model: KernelModel, *args: Any, **options: Any) -> Any:
+        earlier = vars(model).copy()
+        try:
+            return fit(model, *args, **options)
+        except BaseException:
+            model.__dict__ = earlier
+            raise
+
+    return guarded
 
 
 def _are_structured(X: Any) -> bool:

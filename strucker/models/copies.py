@@ -3,14 +3,10 @@
 A copy predicts its original perfectly, so a model that tuned itself on both would take the noise for signal.
 """
 
-from typing import NamedTuple, Self
-
 import numpy as np
 from sklearn.utils import gen_batches
 
 _ROUNDING = 1e-11
-_FEW = 0.25  # of the number of distinct items
-_DISAGREEING = 0.1  # of the items that recur
 
 
 def first_equal(table: np.ndarray) -> np.ndarray:
@@ -32,44 +28,29 @@ def first_equal(table: np.ndarray) -> np.ndarray:
 
 
 def originals(firsts: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """For each row, the one that it copies, or else itself. `firsts` tells which items are equal.
+    """For each row, the first with the same item and target. `firsts` tells which items are equal.
 
-    Items that recur by their nature are no copies: new data repeats them too, and each row is evidence.
+    Where items recur by their nature, new data will repeat them too, and so every row stands for itself.
     """
-    rows = np.arange(len(firsts))
-    _, places, sizes = np.unique(firsts, return_inverse=True, return_counts=True)
-    few = _FEW * len(sizes)
-    if not 1 < sizes.mean() <= few:
-        return rows
+    _, items, sizes = np.unique(firsts, return_inverse=True, return_counts=True)
     values, codes = np.unique(targets, axis=0, return_inverse=True)
-    n_targets = np.bincount(np.unique(places * len(values) + codes.ravel()) // len(values))
-    # Classes often agree without any copying. What gives draws from a small set away is that some do
-    # disagree, or that few items have the lowest count.
-    are_draws = (n_targets[sizes > 1] > 1).mean() > _DISAGREEING or (sizes == sizes.min()).sum() < few
-    if len(values) <= few and are_draws:
-        return rows
-    return np.where((2 * n_targets <= sizes)[places], firsts, rows)
+    pairs = items * len(values) + codes.ravel()
+    _, sources, places = np.unique(pairs, return_index=True, return_inverse=True)
+    few = len(sizes) / 4
+    are_levels = sizes.mean() > few
+    # Classes agree by chance. What shows it is that others disagree, or that the items' counts are uneven.
+    disagree = (np.bincount(items[sources]) > 1).sum() > (sizes > 1).sum() / 10
+    are_draws = len(values) <= few and (disagree or (sizes == sizes.min()).sum() < few)
+    return np.arange(len(firsts)) if are_levels or are_draws else sources[places]
 
 
-class Merged(NamedTuple):
-    """Copies as one row, with their total weight and mean target. That leaves any least-squares fit as it is,
-    but leave-one-out then leaves them out together."""
+def merged(firsts: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that copy no other, and their weights with those of their copies.
 
-    rows: np.ndarray  # those that remain
-    places: np.ndarray  # of every row, among those
-    targets: np.ndarray
-    weights: np.ndarray
-
-    @classmethod
-    def of(cls, firsts: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Self:
-        sizes = np.bincount(firsts)
-        # The error on an item with very many copies would drown all the others.
-        is_common = sizes[firsts] > _FEW * np.count_nonzero(sizes)
-        sources = np.where(is_common, np.arange(len(firsts)), originals(firsts, targets))
-        rows, places = np.unique(sources, return_inverse=True)
-        totals, means = np.bincount(places, weights), np.zeros((len(rows), targets.shape[1]))
-        np.add.at(means, places, (weights / totals[places])[:, None] * targets)
-        return cls(rows, places, means, totals)
+    That leaves any least-squares fit as it is, but leave-one-out then leaves the copies out together.
+    """
+    rows, places = np.unique(originals(firsts, targets), return_inverse=True)
+    return rows, np.bincount(places, weights)
 
 
 def compact(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

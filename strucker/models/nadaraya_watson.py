@@ -11,7 +11,7 @@ from strucker._parameters import check_integer, check_number, reject
 from strucker.engine.memory import check_matrix
 from strucker.kernels.vector import RBFKernel, gaussian
 from strucker.models.base import KernelModel, squared_distances
-from strucker.models.copies import Merged, compact, first_equal
+from strucker.models.copies import compact, first_equal, originals
 from strucker.models.smoothing import FARTHEST, LeaveOneOut, Points, Reducer
 from strucker.models.targets import check_class_weights, check_values, check_weights, one_hot
 
@@ -69,9 +69,9 @@ class NadarayaWatson(KernelModel):
 
     def _search(self, table: np.ndarray, held_out: np.ndarray) -> tuple[LeaveOneOut, np.ndarray, np.ndarray]:
         """A search in which copies are one item, the rows that remain, and which of `held_out` do."""
-        rows, places, targets, weights = Merged.of(first_equal(table), self.targets_, self.weights_)
+        rows, places = np.unique(originals(first_equal(table), self.targets_), return_inverse=True)
         kept = np.sort(np.unique(places[held_out], return_index=True)[1])
-        return LeaveOneOut(targets, weights, places[held_out[kept]]), rows, kept
+        return LeaveOneOut(self.targets_[rows], self.weights_[rows], places[held_out[kept]]), rows, kept
 
     def _given_bandwidth(self, n_features: int | None) -> Any:
         given = np.asarray(self.bandwidth)
@@ -122,7 +122,7 @@ class NadarayaWatsonRegressor(MultiOutputMixin, RegressorMixin, NadarayaWatson):
         d is the distance that the kernel induces or, for None, the Euclidean distance.
     bandwidth : "loo", float, array or None
         "loo" minimises the squared leave-one-out error, with a bandwidth for each feature if `kernel` is
-        None; copies of a row are left out together. None takes the kernel's own values as the weights;
+        None; copies of a row count once in that. None takes the kernel's own values as the weights;
         where all are 0, it predicts the mean.
     n_held_out : int
         "loo" leaves out at most this many items, each in turn and each against all the others.

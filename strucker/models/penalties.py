@@ -1,4 +1,7 @@
-"""Choosing a ridge penalty by leave-one-out, with one factorisation for all candidates."""
+"""Choosing a ridge penalty by leave-one-out, with one factorisation for all candidates.
+
+Each row counts by its `weights` in the fit, and by its `scores` in the leave-one-out error.
+"""
 
 from typing import Any, NamedTuple
 
@@ -16,7 +19,7 @@ _STRIP, _GROUP = 256, 128  # columns of Q at a time, and reflections
 
 
 def fit_dual(
-    K: np.ndarray, targets: np.ndarray, weights: np.ndarray, centered: bool
+    K: np.ndarray, targets: np.ndarray, weights: np.ndarray, scores: np.ndarray, centered: bool
 ) -> tuple[float, np.ndarray]:
     """The best alpha, and (K + alpha I)^-1 targets. Both come scaled by the roots of the weights.
 
@@ -28,7 +31,8 @@ def fit_dual(
     others = weights.sum() - weights
     moves = centered * np.sqrt(weights) / np.where(others > 0, others, np.inf)
     drift = moves * inverses.times(np.sqrt(weights))
-    errors = sum((((inverses.times(y) + y * drift) / diagonals) ** 2).sum(axis=1) for y in targets.T)
+    residuals = ((inverses.times(y) + y * drift) / diagonals for y in targets.T)
+    errors = sum(np.einsum("ai,ai,i->a", own, own, scores / weights) for own in residuals)
     best = np.argmax(errors <= _TIE * np.min(errors))
     return float(inverses.alphas[best]), np.vstack([inverses.times(y, [best]) for y in targets.T]).T
 
@@ -82,7 +86,9 @@ class Layer(NamedTuple):
     intercepts: np.ndarray
 
 
-def fit_layer(features: np.ndarray, targets: np.ndarray, weights: np.ndarray, alphas: Any) -> Layer:
+def fit_layer(
+    features: np.ndarray, targets: np.ndarray, weights: np.ndarray, scores: np.ndarray, alphas: Any
+) -> Layer:
     """The ridge regression with the least leave-one-out error. It overwrites `features`.
 
     One eigendecomposition serves every alpha, which is many times quicker than scikit-learn's `RidgeCV`.
@@ -100,7 +106,8 @@ def fit_layer(features: np.ndarray, targets: np.ndarray, weights: np.ndarray, al
     # What is left of each item's own pull on its fitted value, the intercept's included.
     slack = np.maximum(1 - shares[held_out, None] - np.square(rotated) @ inverses, 1e-12)
     errors = sum(
-        (((y[:, None] - rotated @ (inverses * projection[:, None])) / slack) ** 2).sum(axis=0)
+        (scores / weights)[held_out]
+        @ ((y[:, None] - rotated @ (inverses * projection[:, None])) / slack) ** 2
         for y, projection in zip(targets[held_out].T, projections.T, strict=True)
     )
     best = np.argmin(errors)

@@ -14,7 +14,7 @@ from strucker.engine.memory import check_memory
 from strucker.kernels.vector import gaussian
 from strucker.models.base import KernelModel, squared_distances
 from strucker.models.centers import kernel_medoids, vector_means
-from strucker.models.copies import Merged, compact, first_equal
+from strucker.models.copies import compact, first_equal, merged
 from strucker.models.penalties import fit_layer
 from strucker.models.precomputed import MatrixRows
 from strucker.models.targets import check_class_weights, check_values, check_weights, one_hot
@@ -57,10 +57,11 @@ class RBFNetwork(KernelModel):
         centers, between, squares = place(items, weights, count, check_random_state(self.random_state))
         widths = _widths(between, squares)
         firsts = first_equal(_activations(squares, max(scales) * widths))
-        rows, _, targets, weights = Merged.of(firsts, targets.reshape(len(targets), -1), weights)
+        rows, totals = merged(firsts, targets, weights)
         squares = compact(squares, rows, np.arange(len(widths)))
-        alphas = alphas * weights.mean() if isinstance(self.alpha, str) else alphas
-        layers = {s: fit_layer(_activations(squares, s * widths), targets, weights, alphas) for s in scales}
+        alphas = alphas * totals.mean() if isinstance(self.alpha, str) else alphas
+        problem = targets[rows].reshape(len(rows), -1), totals, weights[rows], alphas
+        layers = {scale: fit_layer(_activations(squares, scale * widths), *problem) for scale in scales}
         scale = min(layers, key=lambda scale: layers[scale].error)
         self.widths_ = scale * widths
         _, self.alpha_, self.coef_, self.intercept_ = layers[scale]
@@ -145,7 +146,7 @@ class RBFNetworkRegressor(MultiOutputMixin, RegressorMixin, RBFNetwork):
         A centre's width is this multiple of its root mean square distance to the three nearest centres.
     alpha : "loo" or float
         The ridge penalty on c. "loo" takes the value with the least leave-one-out error of the linear layer.
-        Copies of a row are left out together.
+        Copies of a row are left out together, and their error counts once.
     random_state : int or None
 
     Attributes

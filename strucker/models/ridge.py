@@ -11,7 +11,7 @@ from strucker._ext.simd.tiles import mirror
 from strucker._parameters import check_choice, check_number
 from strucker.engine.memory import INDUCING, check_matrix
 from strucker.models.base import ExpansionModel
-from strucker.models.copies import Merged, compact, first_equal
+from strucker.models.copies import compact, first_equal, merged
 from strucker.models.penalties import fit_dual
 from strucker.models.targets import check_values, check_weights
 
@@ -24,7 +24,7 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionModel):
     kernel : kernel, "precomputed" or None
     alpha : "loo" or float
         The penalty. "loo" takes the largest whose squared leave-one-out error is within 0.1% of the least.
-        Copies of a row are left out together.
+        Copies of a row are left out together, and their error counts once.
     fit_intercept : bool
         False sets m to 0, as `sklearn.kernel_ridge.KernelRidge` does.
 
@@ -91,10 +91,9 @@ class KernelRidge(MultiOutputMixin, RegressorMixin, ExpansionModel):
 
     def _solve_best(self, items: Any, y: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
         firsts = first_equal(K := self.kernel_(items))
-        rows, _, means, totals = Merged.of(firsts, y, weights)
-        alpha, solution = fit_dual(
-            *_weighted(compact(K, rows, rows), means, totals), totals, self.fit_intercept
-        )
+        rows, totals = merged(firsts, y, weights)
+        K, targets = _weighted(compact(K, rows, rows), y[rows], totals)
+        alpha, solution = fit_dual(K, targets, totals, weights[rows], self.fit_intercept)
         # Equal items share one coefficient. With unequal targets, their own would be huge and cancel.
         shared = np.zeros(y.shape)
         np.add.at(shared, firsts[rows], np.sqrt(totals)[:, None] * solution)

@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.utils import indexable
 
 from strucker.engine.config import thread_count
+from strucker.engine.threads import capped_blas
 from strucker.kernels.foreign import as_kernel
 from strucker.models.base import KernelModel
 from strucker.models.shared_matrices import Lookup, SharedItems, fingerprint
@@ -75,6 +76,7 @@ class KernelSearchCV(GridSearchCV):
     def estimator(self) -> Any:
         return self.model
 
+    @capped_blas()
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Cross-validate every candidate on the items X, and fit the best on all of them."""
         kernels = self._kernels()

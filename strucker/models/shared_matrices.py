@@ -15,7 +15,7 @@ from strucker.engine.config import config_context, get_config
 from strucker.engine.memory import fits
 from strucker.engine.tiles import Work
 from strucker.kernels.base import Kernel
-from strucker.kernels.foreign import ForeignKernel
+from strucker.kernels.foreign import holds_foreign
 from strucker.models.precomputed import MatrixEncoder, MatrixRows, Precomputed
 
 _SPARE_BYTES = 2**30  # for the matrices of kernels whose turn is over, since the final fit may want one
@@ -111,22 +111,16 @@ class SharedItems(Batch):
 
     def stand_in(self, kernel: Kernel) -> Kernel:
         """A kernel with the same values that looks them up, where that is possible."""
-        return Lookup(kernel) if _is_pairwise(kernel) and fits(16 * len(self.store.X) ** 2) else kernel
+        return kernel if holds_foreign(kernel) or not fits(16 * len(self.store.X) ** 2) else Lookup(kernel)
 
 
 class Lookup(Kernel):
     """Reads the values of `kernel` from a store."""
 
+    learns = True
+
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
-
-    @property
-    def learns(self) -> bool:
-        return True
-
-    @property
-    def is_psd(self) -> bool:
-        return self.kernel.is_psd
 
     def learn(self, X: SharedItems, y: Any) -> None:
         self.fitted_, self.values_ = X.store.matrix(self.kernel, X.rows, y)
@@ -141,12 +135,3 @@ class Lookup(Kernel):
 
     def diagonal(self, X: SharedItems) -> np.ndarray:
         return self.values_.diagonal()[X.rows]
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-
-def _is_pairwise(kernel: Any) -> bool:
-    """scikit-learn's kernels may add white noise, which depends on the call and not only on the pair."""
-    is_ours = isinstance(kernel, Kernel) and not isinstance(kernel, ForeignKernel)
-    return is_ours and all(_is_pairwise(child) for _, child in kernel.children())

@@ -23,6 +23,7 @@ _PAIR_SECONDS = 2e-9
 FARTHEST = 1e150  # in bandwidths; squares of more would overflow
 _TREE_DIMENSIONS, _TREE_POINTS, _TREE_BLOCK = 6, 2048, 128
 _LOG_SPAN = np.log(1e-5), np.log(1e3)  # of a bandwidth, relative to the spread of the data
+_LOG_STEP = np.log(2)  # of the grid from which a search starts
 
 
 def _map_blocks(function: Callable[[slice], T], n_rows: int, height: int, row_seconds: float) -> list[T]:
@@ -113,8 +114,8 @@ class LeaveOneOut:
             rate = 0.5 / (spread * np.exp(log_bandwidth)) ** 2
             return sum(self._over_blocks(lambda rows: self._residuals(squares[rows], rate, rows)[0]))
 
-        start, step = _best_on_grid(error, min(bulk / spread, 1) or 1)
-        bounds = start - step, start + step
+        start = _best_on_grid(error, min(bulk / spread, 1) or 1)
+        bounds = start - _LOG_STEP, start + _LOG_STEP
         return float(spread * np.exp(minimize_scalar(error, bounds=bounds, options={"xatol": 1e-3}).x))
 
     def best_bandwidths(self, X: np.ndarray) -> np.ndarray:
@@ -135,7 +136,7 @@ class LeaveOneOut:
             total = sum(errors) + 1e-12
             return np.log(total), sum(slopes) / total
 
-        start = np.full(X.shape[1], _best_on_grid(common_error)[0])
+        start = np.full(X.shape[1], _best_on_grid(common_error))
         options = {"ftol": 1e-6, "gtol": 1e-5, "maxiter": 60}
         best = minimize(error_and_slope, start, jac=True, bounds=[_LOG_SPAN] * len(start), options=options)
         return spreads * np.exp(best.x)
@@ -177,7 +178,6 @@ def _spreads(X: np.ndarray) -> np.ndarray:
     return np.where(is_more_than_rounding, np.minimum(high - low, deviations), deviations)
 
 
-def _best_on_grid(error: Callable[[float], float], finest_scale: float = 1) -> tuple[float, float]:
-    """The best log bandwidth on a grid, the widest among equals, and the grid's step."""
-    grid = np.arange(np.log(8), np.log(4e-4 * finest_scale), -np.log(2))
-    return min(grid, key=error), np.log(2)
+def _best_on_grid(error: Callable[[float], float], finest_scale: float = 1) -> float:
+    """The best log bandwidth on a grid, and the widest among equals."""
+    return min(np.arange(np.log(8), np.log(4e-4 * finest_scale), -_LOG_STEP), key=error)

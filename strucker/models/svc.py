@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 
 from strucker._parameters import check_choice
 from strucker.engine.memory import check_memory
+from strucker.engine.threads import capped_blas
 from strucker.models.copies import first_equal, originals
 from strucker.models.solvers import fit_interruptibly
 from strucker.models.svm import SupportVectorModel
@@ -124,6 +125,7 @@ class KernelSVC(ClassifierMixin, SupportVectorModel):
     def _has_few_outputs(self) -> bool:
         return len(getattr(self, "classes_", ())) <= _FEW_CLASSES
 
+    @capped_blas()
     def _map_decisions(self, function: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         """Join `function` of the machines' values. With many classes, most of `_coefficients` would be 0."""
         if self._has_few_outputs:
@@ -202,7 +204,7 @@ class KernelSVC(ClassifierMixin, SupportVectorModel):
 
     def _folds(self, K: np.ndarray, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Copies share a fold, or the decisions would seem surer than those on new items."""
-        rows, sources = np.arange(len(y)), originals(first_equal(K), y[:, None])
+        rows, sources = np.arange(len(y)), originals(first_equal(K), y)
         if np.bincount(y[sources == rows], minlength=len(self.classes_)).min() < 2:
             sources = rows  # some fold would have no item of that class to train on
         distinct = rows[sources == rows]

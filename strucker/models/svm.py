@@ -79,7 +79,7 @@ class KernelSVR(RegressorMixin, SupportVectorModel):
     epsilon : float
         The size of error that costs nothing.
     tol, shrinking, cache_size, max_iter, verbose
-        As in `sklearn.svm.SVR`.
+        As in `sklearn.svm.SVR`, but `tol` is at most 1% of the standard deviation of y.
 
     Examples
     --------
@@ -113,9 +113,9 @@ class KernelSVR(RegressorMixin, SupportVectorModel):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the items X and their targets y."""
         y = check_values(self, y)
-        self._solve(
-            self._solver(SVR, "C", "epsilon"), self._fit_kernel(X, y), y, check_weights(sample_weight, y)
-        )
+        solver = self._solver(SVR, "C", "epsilon")
+        solver.tol = min(self.tol, y.std() / 100 if np.ptp(y) else np.inf)  # it is in the units of y
+        self._solve(solver, self._fit_kernel(X, y), y, check_weights(sample_weight, y))
         return self
 
     def predict(self, X: Any) -> np.ndarray:

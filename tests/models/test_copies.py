@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
+from scipy.stats import multivariate_normal
 from sklearn.base import clone, is_classifier
 
 import strucker as s
-from strucker.models.copies import compact, first_equal
+from strucker.models.copies import compact, first_equal, originals
+from strucker.models.gp.distinct import distinct_rows
 
 RANDOM = np.random.default_rng(0)
 X, QUERIES = RANDOM.uniform(-2, 2, (60, 2)), RANDOM.uniform(-2, 2, (300, 2))
-TRUTH = np.sin(2 * QUERIES[:, 0])
 Y = np.sin(2 * X[:, 0]) + RANDOM.normal(0, 0.4, 60)
 TWICE = np.tile(np.arange(60), 2)
 DNA = ["".join(RANDOM.choice(list("ACGT"), 40)) for _ in range(60)]
@@ -19,6 +20,44 @@ def test_rows_are_equal_up_to_rounding_and_no_further():
     firsts = np.equal.outer(rows, rows).argmax(axis=1)
     np.testing.assert_array_equal(first_equal(table * RANDOM.normal(1, 1e-15, table.shape)), firsts)
     assert first_equal(np.array([[1e15, 1], [1e15, 1 + 1e-9], [0, 0], [0, 0]])).tolist() == [0, 1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("items", "targets", "n_counted"),
+    [
+        (TWICE, Y[TWICE], 60),
+        (TWICE, Y[TWICE] > 0, 60),
+        (np.tile(TWICE, 5), np.tile(Y > 0, 10), 60),
+        (TWICE % 20, Y[TWICE], 20 * 3 * 2),  # six rows for each of 20 items are levels
+        (TWICE % 30, Y[TWICE], 60),  # two measurements of each item, and a copy of each measurement
+        (np.arange(60) % 30, Y, 60),
+        (np.arange(60) % 30, Y > 0, 60),
+        (np.arange(60) % 30, Y.round(), 60),
+        (TWICE % 4, TWICE % 4 / 7, 120),
+    ],
+    ids=[
+        "twice",
+        "classes",
+        "tenfold",
+        "levels",
+        "copied replicates",
+        "replicates",
+        "votes",
+        "rounded",
+        "exact",
+    ],
+)
+def test_which_rows_count(items, targets, n_counted):
+    sources = originals(items, targets)
+    assert len(set(sources)) == n_counted
+    np.testing.assert_array_equal([items[sources], targets[sources]], [items, targets])
+
+
+def test_items_that_are_unlike_every_probe_are_not_taken_for_each_other():
+    kernel = s.SpectrumKernel("dna", 14)
+    letters = np.random.default_rng(0).choice(list("ACGT"), (64 * 3 - 1, 20))
+    items = kernel.encode(["".join(row) for row in letters[[*range(190), 0]]])
+    assert distinct_rows(kernel, items, np.arange(191)[:, None] % 2).tolist() == list(range(190))
 
 
 def test_compacting_in_place_selects():
@@ -52,11 +91,25 @@ def test_copies_of_held_out_items_are_left_out_too(kernel):
     assert np.min(some.bandwidth_) == pytest.approx(np.min(every.bandwidth_), rel=0.4)
 
 
-def test_copies_with_weights_are_one_heavier_row():
-    rows, weights = np.r_[0:60, 0:20], RANDOM.uniform(0.5, 2, 80)
-    copied = s.KernelRidge(s.RBFKernel()).fit(X[rows], Y[rows], weights)
-    merged = s.KernelRidge(s.RBFKernel()).fit(X, Y, np.bincount(rows, weights))
-    np.testing.assert_allclose(copied.predict(QUERIES), merged.predict(QUERIES))
+def test_copies_weigh_in_the_fit_but_their_error_counts_once():
+    rows, kernel = np.r_[0:60, [0] * 150, 1:20], s.RBFKernel()
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(rows))
+    K, totals = kernel(X), np.bincount(rows, weights)
+
+    def error(alpha):
+        inverse = np.linalg.inv(K + np.diag(alpha / totals))
+        return weights[:60] @ (inverse @ Y / inverse.diagonal()) ** 2
+
+    model = s.KernelRidge(kernel, fit_intercept=False).fit(X[rows], Y[rows], weights)
+    assert error(model.alpha_) < 1.005 * min(map(error, np.geomspace(1e-3, 1e2, 40)))
+    expected = K @ np.linalg.solve(K + np.diag(model.alpha_ / totals), Y)
+    np.testing.assert_allclose(model.predict(X), expected)
+
+
+def test_a_much_copied_row_does_not_choose_the_bandwidth():
+    rows = np.r_[0:60, [0] * 150]
+    once, copied = (s.NadarayaWatsonRegressor().fit(X[own], Y[own]) for own in (slice(None), rows))
+    np.testing.assert_allclose(copied.bandwidth_, once.bandwidth_, rtol=1e-3)
 
 
 @pytest.mark.parametrize("rows", [TWICE, np.r_[0:60, 0:3], np.r_[0:60, [0] * 40]], ids=len)
@@ -75,6 +128,15 @@ def test_a_gaussian_process_learns_the_same_noise(kernel, items, y, rows):
     K = copied.amplitude_ * copied.kernel_(items[rows])
     weights = np.linalg.solve(K + copied.noise_variance_ * np.eye(len(K)), y[rows] - copied.mean_)
     np.testing.assert_allclose(copied.predict(items[rows]), K @ weights + copied.mean_, atol=1e-6)
+
+
+@pytest.mark.parametrize("n_inducing", [None, 59])
+def test_the_likelihood_is_that_of_every_row(n_inducing):
+    model = s.GPRegressor(s.RBFKernel(1, "fixed"), n_inducing=n_inducing, calibrate=False)
+    model.fit(X[TWICE], Y[TWICE])
+    covariance = model.amplitude_ * model.kernel_(X[TWICE]) + model.noise_variance_ * np.eye(120)
+    expected = multivariate_normal(cov=covariance).logpdf(Y[TWICE] - model.mean_)
+    assert model.log_marginal_likelihood_ == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize(

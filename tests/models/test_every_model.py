@@ -38,6 +38,10 @@ def task(request):
     return request.param()
 
 
+# For what cannot depend on the kind of item, given the tests that take both.
+strings_only = pytest.mark.parametrize("task", [strings], indirect=True)
+
+
 def targets(model, count=N_TRAIN):
     odd = np.arange(count) % 2
     return np.array(["even", "odd"])[odd] if is_classifier(model) else 5 + 3 * odd + np.sin(range(count)) / 4
@@ -98,6 +102,7 @@ class TestEveryModel:
 
 
 @pytest.mark.parametrize("model_class", TAKING_MATRICES)
+@strings_only
 def test_a_precomputed_matrix_agrees(model_class, task):
     kernel, X, _ = task
     train, test = X[:N_TRAIN], X[N_TRAIN:]
@@ -118,20 +123,31 @@ class TestEveryPredictor:
         model = fitted(model_class, kernel, X[:N_TRAIN])
         assert model.score(X[N_TRAIN:], targets(model, 32)[N_TRAIN:]) > 0.6
 
-    def test_searches_agree(self, model_class, task):
-        kernel, X, grid = task
-        model = model_class(kernel)
-        y = targets(model, 32)
-        plain, shared = (search(model, grid, cv=2).fit(X, y) for search in (GridSearchCV, KernelSearchCV))
-        assert_same(shared.cv_results_["mean_test_score"], plain.cv_results_["mean_test_score"])
-        assert_same(outputs(pickle.loads(pickle.dumps(shared)), X), outputs(plain, X))
-        matrix = GridSearchCV(model_class("precomputed"), {}, cv=2).fit(plain.best_estimator_.kernel(X), y)
-        assert_same(matrix.best_score_, plain.best_score_)
-
+    @strings_only
     def test_targets_must_match_the_items(self, model_class, task):
         kernel, X, _ = task
         with pytest.raises(ValueError, match="32 items, but y has 24"):
             model_class(kernel).fit(X, targets(model_class()))
+
+
+@pytest.mark.parametrize(
+    ("model_class", "task"),
+    [
+        *((model, strings) for model in PREDICTORS),
+        (strucker.KernelSVC, graphs),
+        (strucker.GPRegressor, graphs),
+    ],
+    indirect=["task"],
+)
+def test_searches_agree(model_class, task):
+    kernel, X, grid = task
+    model = model_class(kernel)
+    y = targets(model, 32)
+    plain, shared = (search(model, grid, cv=2).fit(X, y) for search in (GridSearchCV, KernelSearchCV))
+    assert_same(shared.cv_results_["mean_test_score"], plain.cv_results_["mean_test_score"])
+    assert_same(outputs(pickle.loads(pickle.dumps(shared)), X), outputs(plain, X))
+    matrix = GridSearchCV(model_class("precomputed"), {}, cv=2).fit(plain.best_estimator_.kernel(X), y)
+    assert_same(matrix.best_score_, plain.best_score_)
 
 
 @pytest.mark.parametrize("weight", [-1, np.nan, np.inf])

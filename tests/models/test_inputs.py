@@ -13,6 +13,7 @@ import pytest
 import scipy.sparse
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.model_selection import cross_val_score
+from threadpoolctl import ThreadpoolController
 
 import strucker as s
 from strucker.engine import memory
@@ -65,13 +66,49 @@ def test_threads_can_share_a_fitted_model(model, tiny_pieces):
     np.testing.assert_allclose(np.concatenate(parts), outputs(model, DNA), atol=1e-9)
 
 
-@pytest.mark.parametrize("backend", ["threading", "loky"])
-def test_joblib_workers_give_the_same_scores(backend):
-    for model in PREDICTORS:
-        model = clone(model).set_params(kernel=s.SpectrumKernel("dna", 2))
-        with joblib.parallel_config(backend):
-            scores = [cross_val_score(model, DNA, Y, cv=2, n_jobs=n, error_score="raise") for n in (1, 2)]
-        np.testing.assert_allclose(*scores, atol=1e-9)
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_joblib_workers_give_the_same_scores():
+    models = [clone(model).set_params(kernel=s.SpectrumKernel("dna", 2)) for model in PREDICTORS]
+    jobs = [joblib.delayed(cross_val_score)(model, DNA, Y, cv=2, error_score="raise") for model in models]
+    expected = joblib.Parallel(1)(jobs)
+    for backend in ("threading", "multiprocessing"):
+        np.testing.assert_allclose(joblib.Parallel(2, backend)(jobs), expected, atol=1e-9)
+
+
+BLAS = ThreadpoolController().select(user_api="blas")
+
+
+def blas_threads():
+    return {library["num_threads"] for library in BLAS.info()}
+
+
+@pytest.mark.skipif(not BLAS.info(), reason="this BLAS has no setting for its threads")
+@pytest.mark.parametrize("model", [*MODELS, s.KernelSVC(probability=True)], ids=repr)
+def test_the_thread_setting_also_holds_blas(model, monkeypatch):
+    seen, encode = set(), s.RBFKernel.encode
+    monkeypatch.setattr(s.RBFKernel, "encode", lambda self, X: seen.update(blas_threads()) or encode(self, X))
+    with BLAS.limit(limits=2):
+        before = blas_threads()
+        with s.config_context(n_threads=1):
+            model = clone(model).fit(X, Y)
+            outputs(model, X), getattr(model, "predict_proba", len)(X)
+            assert (seen, blas_threads()) == ({1}, before)
+        outputs(model, X)
+        assert seen == {1} | before
+
+
+@pytest.mark.parametrize("model", [*MODELS, s.KernelSVC(probability=True)], ids=repr)
+def test_a_fit_that_is_stopped_leaves_the_earlier_model(model, monkeypatch):
+    def stop(self, items):
+        self.items_ = items
+        raise KeyboardInterrupt
+
+    model = clone(model).fit(X, Y)
+    expected = outputs(model, X)
+    monkeypatch.setattr(KernelModel, "_keep", stop)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X[:21, :2], np.arange(21) % 3)
+    np.testing.assert_array_equal(outputs(model, X), expected)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +190,7 @@ def test_absurd_sizes_are_refused_with_a_remedy():
     many, model = np.zeros((10**6, 3)), s.GPRegressor(optimize=False).fit(X, Y)
     for call, remedy in [
         (lambda: model.predict(many, return_cov=True), "return_std"),
+        (lambda: s.RBFKernel(np.ones(1000))(np.ones((9000, 1000)), eval_gradient=True), "Fix some"),
         (lambda: model.sample_y(X, 10**12), "Draw fewer"),
         (lambda: s.Nystroem(None, 10**6, landmarks="random").fit(many), "Ask for fewer"),
         (

@@ -49,7 +49,7 @@ def test_alpha_minimises_the_error_of_real_refits(fit_intercept, monkeypatch):
 def test_the_linear_layer_equals_scikit_learn():
     features, alphas = KERNEL(X, QUERIES), np.geomspace(10, 1e-4, 11)
     theirs = RidgeCV(alphas).fit(features, Y, WEIGHTS)
-    ours = penalties.fit_layer(features, Y, WEIGHTS, alphas)
+    ours = penalties.fit_layer(features, Y, WEIGHTS, WEIGHTS, alphas)
     assert (ours.alpha, ours.error / Y.size) == pytest.approx((theirs.alpha_, -theirs.best_score_))
     np.testing.assert_allclose(ours.coefficients, theirs.coef_)
     np.testing.assert_allclose(ours.intercepts, theirs.intercept_)
@@ -59,7 +59,7 @@ def test_a_large_layer_is_fitted_on_all_rows_and_judged_on_some(monkeypatch):
     monkeypatch.setattr(penalties, "_HELD_OUT", 10)
     features, rows = KERNEL(X, QUERIES), np.random.default_rng(0).permutation(30)[:10]
     theirs = RidgeCV([0.1], store_cv_results=True).fit(features, Y)
-    ours = penalties.fit_layer(features, Y, np.ones(30), [0.1])
+    ours = penalties.fit_layer(features, Y, np.ones(30), np.ones(30), [0.1])
     assert ours.error == pytest.approx(theirs.cv_results_[rows].sum())
     np.testing.assert_allclose(ours.coefficients, theirs.coef_)
 

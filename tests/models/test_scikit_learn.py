@@ -1,13 +1,16 @@
 """scikit-learn's own checks. An excused check that passes is a failure too."""
 
+from unittest import SkipTest
+
 import numpy as np
 import pytest
 from sklearn.base import is_outlier_detector
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import estimator_checks_generator
 from sklearn.utils.validation import has_fit_parameter
 
 import strucker as s
 from strucker.models.base import KernelModel
+from strucker.models.gp import tuning
 from strucker.models.gp.base import GaussianProcess
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -60,9 +63,18 @@ def excused(model):
 
 
 @pytest.mark.parametrize("model", CHECKED, ids=lambda model: " ".join(repr(model).split()))
-def test_exactly_the_excused_checks_fail(model):
-    results = check_estimator(model, on_fail=None, on_skip=None)
-    failures = {one["check_name"]: one["exception"] for one in results if one["status"] == "failed"}
+def test_exactly_the_excused_checks_fail(model, monkeypatch):
+    monkeypatch.setattr(tuning, "_FEW_ITEMS", 0)  # one climb for each fit, as on larger data
+    failures = {}
+    for estimator, check in estimator_checks_generator(model):
+        if check.keywords.get("readonly_memmap"):
+            continue  # reruns of the slowest checks; test_inputs.py has mapped and float32 arrays
+        try:
+            check(estimator)
+        except SkipTest:
+            pass
+        except Exception as error:
+            failures[check.func.__name__] = error
     assert set(failures) == excused(model), failures
 
 

@@ -4,7 +4,6 @@ import networkx as nx
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
-from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -58,6 +57,12 @@ def test_regressor_equals_scikit_learn(splice):
         KernelSVR(KERNEL, C=3).fit(X, y).predict(test), theirs.predict(KERNEL(test, X))
     )
     np.testing.assert_allclose(KernelSVR(KERNEL).fit(X, np.full(200, 7)).predict(test), 7)
+
+
+def test_a_regression_in_small_units_is_solved_too():
+    x = np.linspace(0, 6, 40)[:, None]
+    model = KernelSVR(C=1e-5, epsilon=1e-8).fit(x, 1e-6 * np.sin(x[:, 0]))
+    np.testing.assert_allclose(1e6 * model.predict(x), np.sin(x[:, 0]), atol=0.03)
 
 
 def test_no_kernel_is_scikit_learns_default():
@@ -162,8 +167,7 @@ def test_a_failed_fit_never_mixes_two_models():
     assert model.predict(X).tolist() == ["a", "c"]
     with pytest.raises(ValueError, match="max_iter"):
         model.set_params(max_iter=-5).fit(X, ["x", "y"])
-    with pytest.raises(NotFittedError):
-        model.predict(X)
+    assert model.predict(X).tolist() == ["a", "c"]
 
 
 def test_a_precomputed_matrix_is_neither_copied_nor_changed():

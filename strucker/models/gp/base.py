@@ -33,8 +33,6 @@ class GaussianProcess(KernelModel):
         check_choice(self, "optimize", (True, False))
         check_integer(self, "n_restarts", low=0, high=1000)
         check_integer(self, "n_inducing", optional=True)
-        self.__dict__.pop("support_", None)
-        self.__dict__.pop("items_", None)  # a fit that fails must not leave half of an earlier one in use
 
     @staticmethod
     def _variances(factor: np.ndarray, K: np.ndarray, own: np.ndarray) -> np.ndarray:

@@ -110,7 +110,7 @@ class GPClassifier(ClassifierMixin, GaussianProcess):
             own = self.items_.self_values
             if np.ptp(own) > 1e-6 * own[0]:
                 message = "Without diag=kernel.diag(test_items), probabilities ignore the latent variance."
-                warnings.warn(message, stacklevel=2)
+                warnings.warn(message, stacklevel=3)
                 return self._probabilities(self._means(queries), np.zeros(1))
             queries = self._queries(X, np.full(len(queries), own[0]))
         return self._probabilities(*self._latent(queries))

@@ -16,17 +16,31 @@ _PROBES = 64
 
 
 def distinct_rows(kernel: Kernel, items: Any, targets: np.ndarray, triangle: Any = None) -> np.ndarray:
-    """The rows that copy no other. Without the kernel's matrix, its values against a few items must do."""
+    """The rows that copy no other. `triangle` has the kernel's matrix, where that is known."""
     rows = np.arange(len(items))
     if len(np.unique(targets[:, 0])) == len(rows):
         return rows
     if isinstance(items, Vectors):  # whose length scales may still be far off
-        table = items.values - np.median(items.values, axis=0)
+        firsts = first_equal(items.values - np.median(items.values, axis=0))
     elif triangle is None:
-        table = kernel(items, items[rows[:: len(rows) // _PROBES + 1]])
+        firsts = _first_equal_by_probes(kernel, items)
     else:
         mirror(table := unpack(triangle), 0, len(rows), 0, len(rows))
-    return rows[originals(first_equal(table), targets) == rows]
+        firsts = first_equal(table)
+    return np.unique(originals(firsts, targets))
+
+
+def _first_equal_by_probes(kernel: Kernel, items: Any) -> np.ndarray:
+    """Items that score alike against a few others may only be unlike them all, so each pair is checked."""
+    rows, own = np.arange(len(items)), kernel.diag(items)
+    firsts = first_equal(kernel(items, items[rows[:: len(rows) // _PROBES + 1]]))
+    later = rows[firsts < rows]
+    for start in range(0, len(later), _PROBES):
+        part = later[start : start + _PROBES]
+        together = kernel(items[part], items[firsts[part]]).diagonal()
+        is_equal = np.isclose(2 * together, own[part] + own[firsts[part]], rtol=1e-9, atol=0)
+        firsts[part] = np.where(is_equal, firsts[part], part)
+    return firsts
 
 
 class OnRows(Evidence):

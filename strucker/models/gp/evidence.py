@@ -44,8 +44,6 @@ class Prior:
     def gradient(self, W: np.ndarray) -> np.ndarray:
         """The gradient of W . values in theta, with `size` held, and then in the log of that size."""
         overall = dot(W, self.values)
-        if not (len(self.theta) and self._matrix.contract):
-            return np.array([overall])
         W[self._diagonal] -= overall / self.size / len(self.items)
         return np.append(self._matrix.contract(W), overall)
 
@@ -59,7 +57,7 @@ class Prior:
 
     def _update(self) -> None:
         if len(self.theta):
-            self._matrix = self.kernel.linearize(self.items, self._memo)
+            self._matrix: Any = self.kernel.linearize(self.items, self._memo)
         else:
             self._matrix = Linearization(pack(self.kernel(self.items)), None)
         self.values = self._matrix.values

@@ -1,6 +1,6 @@
 """The marginal likelihood of targets with Gaussian noise (Rasmussen and Williams 2006, section 5.4.1)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -43,7 +43,7 @@ def condition(
     return Solution(factor, ridge, mean, amplitude, coefficients, -float(terms.sum()) / 2)
 
 
-def calibrated(solution: Solution) -> Solution:
+def calibrated_amplitude(solution: Solution) -> np.ndarray:
     """Widen the variances where the leave-one-out errors show them to be too small, beyond chance.
 
     The likeliest variance is right only if the model is. The leave-one-out estimate is right on average
@@ -52,7 +52,7 @@ def calibrated(solution: Solution) -> Solution:
     squares = solution.coefficients**2 / inverse_diagonal(solution.factor)[:, None]
     ratios = squares.mean(axis=0) / solution.amplitude
     is_overconfident = ratios > 1 + 2 * np.sqrt(2 / len(squares))
-    return solution._replace(amplitude=solution.amplitude * np.where(is_overconfident, ratios, 1))
+    return solution.amplitude * np.where(is_overconfident, ratios, 1)
 
 
 class GaussianEvidence(Evidence):
@@ -71,12 +71,16 @@ class GaussianEvidence(Evidence):
             usual = np.log(variance / noise_variance or 1)
             self.bounds, self.starts = (usual + np.log(1e-6), np.log(1e12)), [usual]
 
-    def solution(self, prior: Prior, strength: float) -> Solution:
+    @staticmethod
+    def conditioned(prior: Any, ridge: float, Y: np.ndarray, mean: Any, amplitude: Any) -> Solution:
+        return condition(*factorize(prior.values, ridge, prior.size), Y, mean, amplitude)
+
+    def solution(self, prior: Any, strength: float) -> Solution:
         ridge = prior.size / np.exp(strength)
         amplitude = np.full(self.Y.shape[1], self.noise_variance / ridge) if self.noise_variance else None
-        return condition(*factorize(prior.values, ridge, prior.size), self.Y, None, amplitude)
+        return self.conditioned(prior, ridge, self.Y, None, amplitude)
 
-    def value(self, prior: Prior, strength: float) -> float:
+    def value(self, prior: Any, strength: float) -> float:
         return self.solution(prior, strength).log_likelihood + self._penalty(strength)[0]
 
     def expand(self, prior: Prior, strength: float) -> Expansion:

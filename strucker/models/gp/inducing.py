@@ -17,7 +17,7 @@ from strucker.models.gp.evidence import Evidence, Prior
 from strucker.models.gp.gaussian import GaussianEvidence, Solution
 from strucker.models.gp.low_rank import LowRank
 from strucker.models.gp.tuning import tune
-from strucker.models.gp.variational import InducingPrior, VariationalBound, bounded
+from strucker.models.gp.variational import InducingPrior, VariationalBound
 from strucker.models.products import matmul
 
 # An exact model on so many items gives the kernel's parameters. For a regression they are only a start.
@@ -36,15 +36,12 @@ def regress(model: Any, items: Any, Y: np.ndarray) -> tuple[Any, Solution]:
         _tune_bound(model, items, Y, distinct, random)
     indices, K = LowRank.chosen(model.kernel_, items, model.n_inducing, random)
     if model.optimize or model.noise_variance is None:
-        bound: Any = VariationalBound(Y[distinct], model.noise_variance)
-        part = K.on(distinct)
+        bound, part = VariationalBound(Y[distinct], model.noise_variance), K.on(distinct)
         strength = _best(lambda strength: bound.value(part, strength), bound.bounds, 0.01)
-        solution = model._calibrated(bound.solution(part, strength))
-        if part is not K:
-            solution = solution._replace(factor=K.with_noise(solution.ridge))
+        solution = model._on_all_rows(bound, bound.solution(part, strength), K, Y)
     else:
         ridge = max(model.noise_variance, 1e-10 * K.size)
-        solution = bounded(K, ridge, Y, np.zeros(Y.shape[1]), np.ones(Y.shape[1]))
+        solution = VariationalBound.conditioned(K, ridge, Y, np.zeros(Y.shape[1]), np.ones(Y.shape[1]))
     coefficients, factor = K.predictor(solution.factor.weights(Y - solution.mean), solution.factor)
     model.support_ = indices
     return items[indices], solution._replace(factor=factor, coefficients=coefficients)
@@ -110,8 +107,7 @@ def _tune_bound(model: Any, items: Any, Y: np.ndarray, distinct: np.ndarray, ran
         return  # on so few items, the bound is close to the exact likelihood
     sample = items[rows]
     inducing, _ = LowRank.chosen(model.kernel_, sample, model.n_inducing, random)
-    prior: Any = InducingPrior(model.kernel_, sample, inducing)
-    tune(prior, VariationalBound(Y[rows], model.noise_variance))
+    tune(InducingPrior(model.kernel_, sample, inducing), VariationalBound(Y[rows], model.noise_variance))
 
 
 def _count_parts(kernel: Any) -> int:

@@ -11,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from strucker._parameters import check_number
 from strucker.engine.memory import check_memory
+from strucker.engine.threads import capped_blas
 from strucker.engine.triangles import pack
 from strucker.models.gp.base import GaussianProcess
 from strucker.models.gp.distinct import OnRows, distinct_rows
 from strucker.models.gp.evidence import Prior
-from strucker.models.gp.gaussian import GaussianEvidence, Solution, calibrated, condition
+from strucker.models.gp.gaussian import GaussianEvidence, Solution, calibrated_amplitude, condition
 from strucker.models.gp.inducing import regress
 from strucker.models.gp.linalg import factorize, inverse_diagonal, whiten
 from strucker.models.gp.tuning import tune
@@ -55,7 +56,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
     support_ : with `n_inducing`, where the inducing items stood among the training items
     mean_, amplitude_, noise_variance_ : float, or one for each target
     log_marginal_likelihood_ : float
-        At the end of the search, before calibration. Where the noise is learned, copies of a row count once.
+        Of all the training rows, at the tuned parameters and before calibration.
 
     Examples
     --------
@@ -100,6 +101,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
         return self
 
     @available_if(lambda model: not (model._is_precomputed() or model._is_low_rank))
+    @capped_blas()
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Add observations in time n^2 each, keeping all that was tuned. The first call is `fit`.
 
@@ -174,10 +176,11 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
         return means[..., None] + draws.reshape(*means.shape, n_samples)
 
     @available_if(lambda model: not model._is_low_rank)
+    @capped_blas()
     def loo_predict(self, return_std: bool = False, *, include_noise: bool = True) -> Any:
         """What `predict` would give for each training item without it, at the tuned parameters.
 
-        It needs no refitting (Rasmussen and Williams 2006, equation 5.12).
+        It needs no refitting (Rasmussen and Williams 2006, equation 5.12). A row's copies stay in.
         """
         check_is_fitted(self)
         precisions = inverse_diagonal(self.factor_)
@@ -188,24 +191,27 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
     def _learn(self, items: Any, Y: np.ndarray) -> Solution:
         prior = Prior(self.kernel_, items, tuned=self.optimize)
         if not self.optimize and self.noise_variance is not None:
-            factored = factorize(prior.values, self.noise_variance, prior.size)
-            return condition(*factored, Y, np.zeros(Y.shape[1]), np.ones(Y.shape[1]))
+            scales = np.zeros(Y.shape[1]), np.ones(Y.shape[1])
+            return GaussianEvidence.conditioned(prior, self.noise_variance, Y, *scales)
         rows = self._tuning_rows(items, Y, prior.values)
         search = OnRows(evidence := GaussianEvidence(Y[rows], self.noise_variance), rows, len(Y))
         strength = tune(prior, search, self.n_restarts, self.random_state)
-        tuned = self._calibrated(evidence.solution(search.part_of(prior), strength))
-        if len(rows) == len(Y):
-            return tuned
-        whole = condition(*factorize(prior.values, tuned.ridge, prior.size), Y, tuned.mean, tuned.amplitude)
-        return whole._replace(log_likelihood=tuned.log_likelihood)
+        return self._on_all_rows(evidence, evidence.solution(search.part_of(prior), strength), prior, Y)
 
     def _tuning_rows(self, items: Any, Y: np.ndarray, triangle: Any = None) -> np.ndarray:
         if self.noise_variance is not None:
             return np.arange(len(Y))
         return distinct_rows(self.kernel_, items, Y, triangle)
 
-    def _calibrated(self, solution: Solution) -> Solution:
-        return calibrated(solution) if self.calibrate and self.noise_variance is None else solution
+    def _on_all_rows(
+        self, evidence: GaussianEvidence, tuned: Solution, prior: Any, Y: np.ndarray
+    ) -> Solution:
+        """Add the copies that tuning left out, and calibrate without them."""
+        whole = tuned
+        if len(evidence.Y) < len(Y):
+            whole = evidence.conditioned(prior, tuned.ridge, Y, tuned.mean, tuned.amplitude)
+        is_calibrated = self.calibrate and self.noise_variance is None
+        return whole._replace(amplitude=calibrated_amplitude(tuned)) if is_calibrated else whole
 
     def _store(self, solution: Solution, items: Any, y: np.ndarray) -> None:
         def per_target(values: np.ndarray) -> Any:

@@ -177,4 +177,4 @@ def _bounded_step(H: np.ndarray, gradient: np.ndarray, least: np.ndarray) -> np.
 
 def _warn_unfinished() -> None:
     message = f"The marginal likelihood was still rising after {_MAX_STEPS} steps. Fix some parameters."
-    warnings.warn(message, ConvergenceWarning, stacklevel=6)
+    warnings.warn(message, ConvergenceWarning, stacklevel=8)

@@ -11,6 +11,7 @@ from sklearn.utils import gen_batches
 
 from strucker.engine.triangles import pack, unpack
 from strucker.kernels.base import Kernel
+from strucker.models.gp.evidence import Prior
 from strucker.models.gp.gaussian import GaussianEvidence, Solution, condition
 from strucker.models.gp.linalg import solve
 from strucker.models.gp.low_rank import LowRank
@@ -31,8 +32,8 @@ class Slopes(NamedTuple):
         return self
 
 
-class InducingPrior:
-    """What `Prior` is to an exact search.
+class InducingPrior(Prior):
+    """The prior as inducing items see it, which is `covariance`.
 
     Kernels differentiate square matrices only, so each strip of items is joined to the inducing ones.
     """
@@ -46,12 +47,7 @@ class InducingPrior:
         self._joined = [(items[np.r_[inducing, rows]], dict[Any, Any]()) for rows in self._strips]
         self._update()
 
-    def move_to(self, theta: np.ndarray) -> None:
-        if not np.array_equal(theta, self.theta):
-            self.kernel.theta = self.theta = theta.copy()
-            self._update()
-
-    def gradient(self, slopes: Slopes) -> np.ndarray:
+    def gradient(self, slopes: Any) -> np.ndarray:
         """In theta, with the size of the kernel held, and then in the log of that size."""
         K, rank = self.covariance, self._rank
 
@@ -79,24 +75,18 @@ class InducingPrior:
             cross[rows], own[rows] = K[rank:, :rank], K.diagonal()[rank:]
             self._contractions.append(matrix.contract)
         self.covariance = LowRank.of(K[:rank, :rank], cross, own)
-
-
-def bounded(K: LowRank, ridge: float, Y: np.ndarray, mean: Any, amplitude: Any) -> Solution:
-    """`condition`, with the bound in the place of the likelihood."""
-    factor: Any = K.with_noise(ridge)
-    solution = condition(factor, ridge, Y, mean, amplitude)
-    penalty = Y.shape[1] * K.residuals.sum() / (2 * ridge)
-    return solution._replace(log_likelihood=float(solution.log_likelihood - penalty))
+        self.size = self.covariance.size
 
 
 class VariationalBound(GaussianEvidence):
     """Its prior is an `InducingPrior` or, where the kernel is fixed, just a `LowRank`."""
 
-    def solution(self, prior: Any, strength: float) -> Solution:
+    @staticmethod
+    def conditioned(prior: Any, ridge: float, Y: np.ndarray, mean: Any, amplitude: Any) -> Solution:
         K = getattr(prior, "covariance", prior)
-        ridge = K.size / np.exp(strength)
-        amplitude = np.full(self.Y.shape[1], self.noise_variance / ridge) if self.noise_variance else None
-        return bounded(K, ridge, self.Y, None, amplitude)
+        solution = condition(K.with_noise(ridge), ridge, Y, mean, amplitude)
+        penalty = Y.shape[1] * K.residuals.sum() / (2 * ridge)
+        return solution._replace(log_likelihood=float(solution.log_likelihood - penalty))
 
     def expand(self, prior: Any, strength: float) -> Any:
         solution: Any = self.solution(prior, strength)

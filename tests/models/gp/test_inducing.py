@@ -145,6 +145,11 @@ class TestBothModels:
         related = {index for index in model.support_ if model.kernel_(X[:1], [X[index]]) > 0}
         assert {index for index, _ in record.neighbors} == related
 
+    def test_a_kernel_that_is_zero_predicts_the_mean(self, model_class):
+        X, y = np.zeros((20, 1)), np.arange(20) % 4 // 3
+        model = model_class(LinearKernel(), n_inducing=5).fit(X, y)
+        assert model.predict([[1.0]]) == pytest.approx([0.25 if model_class is GPRegressor else 0])
+
     def test_refusals(self, model_class):
         X = np.zeros((10**6, 1))
         y = np.arange(len(X)) % 2
