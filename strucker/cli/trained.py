@@ -71,7 +71,7 @@ class Trained:
         alphabet = self.notes.get("subject") or getattr(
             getattr(self.model, "kernel_", None), "alphabet", None
         )
-        return alphabet if alphabet in ("dna", "rna", "protein") else None
+        return name if (name := str(alphabet).lower()) in ("dna", "rna", "protein") else None
 
     @property
     def _is_plain(self) -> bool:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
+
+from strucker._parameters import reject
 
 ILLEGAL = 255
 
@@ -37,3 +40,16 @@ DNA_COMPLEMENTS = "TGCAYRSWMKVHDBN*-."  # in the order of DNA.symbols
 
 # Text has no fixed letters.
 ALPHABETS: dict[str, Alphabet | None] = {"dna": DNA, "rna": DNA, "protein": PROTEIN, "text": None}
+
+
+def alphabet_of(owner: Any) -> Alphabet | None:
+    """What the parameter `alphabet` of a kernel or model names, in any letter case."""
+    if not isinstance(owner.alphabet, str) or owner.alphabet.lower() not in ALPHABETS:
+        reject(owner, "alphabet", f"one of {', '.join(map(repr, ALPHABETS))}")
+    return ALPHABETS[owner.alphabet.lower()]
+
+
+def residues_of(owner: Any) -> Alphabet:
+    """`alphabet_of` an owner that cannot take text."""
+    alphabet = ALPHABETS.get(owner.alphabet.lower()) if isinstance(owner.alphabet, str) else None
+    return alphabet or reject(owner, "alphabet", "one of 'dna', 'rna', 'protein'")

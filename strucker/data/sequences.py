@@ -120,8 +120,8 @@ class SequenceEncoder(Encoder):
     alphabet: str
 
     def __post_init__(self) -> None:
-        if known := ALPHABETS[self.alphabet]:
-            object.__setattr__(self, "alphabet", known.name)
+        known = ALPHABETS[self.alphabet.lower()]
+        object.__setattr__(self, "alphabet", known.name if known else "text")
 
     def is_item(self, X: object) -> bool:
         return isinstance(X, str | bytes | bytearray) or _is_biopython(X)

@@ -8,8 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import xlogy
 
-from strucker._parameters import check_choice
-from strucker.data.alphabets import ALPHABETS
+from strucker.data.alphabets import alphabet_of
 from strucker.data.labels import spell
 from strucker.data.ragged import row_sums
 from strucker.data.sequences import SequenceEncoder, Sequences
@@ -124,7 +123,7 @@ class CategoricalHMM(HiddenMarkovModel):
         """
         emissions = normalized(np.array(model.emissionprob_, np.float64))
         converted = cls(alphabet, len(emissions))
-        if alphabet == "text":
+        if not alphabet_of(converted):
             converted.letter_codes_ = converted.encoder()([range(emissions.shape[1])]).letters
             emissions = np.pad(emissions, [(0, 0), (0, 1)])
         converted.emissionprob_ = emissions
@@ -132,7 +131,7 @@ class CategoricalHMM(HiddenMarkovModel):
         return converted
 
     def encoder(self) -> SequenceEncoder:
-        check_choice(self, "alphabet", ALPHABETS)
+        alphabet_of(self)
         self._check_parameters()
         return SequenceEncoder(self.alphabet)
 
@@ -152,11 +151,11 @@ class CategoricalHMM(HiddenMarkovModel):
         return np.ravel(self.letter_codes_).astype(np.uint64)
 
     def _n_letters(self) -> int:
-        alphabet = ALPHABETS[self.alphabet]
+        alphabet = alphabet_of(self)
         return alphabet.size if alphabet else len(self._letter_codes()) + 1
 
     def _emitter(self) -> Letters:
-        alphabet, shape = ALPHABETS[self.alphabet], (self.n_states, self._n_letters())
+        alphabet, shape = alphabet_of(self), (self.n_states, self._n_letters())
         probabilities = checked_probabilities(self.emissionprob_, "emissionprob_", shape)
         return Letters(probabilities, len(alphabet.ambiguous) if alphabet else 0)
 

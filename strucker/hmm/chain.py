@@ -8,6 +8,7 @@ from strucker._ext.log_chain import log_forward, smooth
 from strucker._ext.simd.forward_backward import RAREST, STATE_PADDING, forward_backward
 from strucker._ext.simd.gaussians import relative_densities
 from strucker.data.ragged import row_sums
+from strucker.engine.aligned import aligned_copy, aligned_zeros
 
 
 class Emissions(NamedTuple):
@@ -31,7 +32,7 @@ class Chain:
         self.start, self.transitions = start, transitions
         self.n_states = len(start)
         self._width = -(-self.n_states // STATE_PADDING) * STATE_PADDING
-        self._padded_chain = self._padded(start), self._padded(transitions)
+        self._padded_chain = aligned_copy(start, self._width), aligned_copy(transitions, self._width)
         self._can_scale = transitions.min() >= RAREST
 
     def seconds_per_position(self) -> float:
@@ -44,9 +45,9 @@ class Chain:
         table, rows = emissions
         log_likelihoods = np.full(len(offsets) - 1, np.nan)
         counts = [
-            np.zeros((layers, 1, self._width)),
-            np.zeros((layers, self.n_states, self._width)),
-            np.zeros((min(layers, 1) if rows is None else layers, len(table), self._width)),
+            aligned_zeros(layers, 1, self._width),
+            aligned_zeros(layers, self.n_states, self._width),
+            aligned_zeros(min(layers, 1) if rows is None else layers, len(table), self._width),
         ]
         if self._can_scale and offsets[-1]:
             self._run_scaled(emissions, offsets, log_likelihoods, counts if counted else [])
@@ -60,7 +61,8 @@ class Chain:
     ) -> None:
         table, rows = emissions
         if rows is not None:
-            return forward_backward(*self._padded_chain, self._padded(table), rows, offsets, out, *counts)
+            table = aligned_copy(table, self._width)
+            return forward_backward(*self._padded_chain, table, rows, offsets, out, *counts)
         peaks, shares = np.empty(len(table)), np.empty((len(table), self._width))
         relative_densities(table, peaks, shares)
         forward_backward(
@@ -85,8 +87,3 @@ class Chain:
                 starts += posteriors[0]
                 transition_counts += steps
                 np.add.at(row_counts, own, posteriors)
-
-    def _padded(self, array: np.ndarray) -> np.ndarray:
-        padded = np.zeros((*array.shape[:-1], self._width))
-        padded[..., : self.n_states] = array
-        return padded

@@ -1,5 +1,6 @@
 """Gaussian densities, one for each hidden state or mixture component."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -29,8 +30,8 @@ class Gaussians(Emitter):
     def score_units(self) -> np.ndarray:
         return np.concatenate([np.sqrt(self.variances).ravel(), np.ones(self.variances.size)])
 
-    def _distances(self, values: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
+    @abstractmethod
+    def _distances(self, values: np.ndarray) -> np.ndarray: ...
 
 
 class DiagonalGaussians(Gaussians):

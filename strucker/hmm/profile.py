@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from strucker._parameters import check_choice, check_integer, check_number, reject
-from strucker.data.alphabets import ALPHABETS, Alphabet
+from strucker._parameters import check_integer, check_number, reject
+from strucker.data.alphabets import residues_of
 from strucker.data.ragged import row_sums
 from strucker.data.sequences import SequenceEncoder, Sequences
 from strucker.hmm.base import GenerativeModel
@@ -38,9 +38,6 @@ class ProfileHMM(GenerativeModel):
         Rounds of Baum-Welch.
     pseudocount : float
         The weight of the substitution matrix in each match state, counted in sequences.
-    transition_scores : bool
-        Follow each profile's emission scores by those of its transitions: the three out of every match
-        state, then the two out of every insert state and every delete state.
     profiles : list or None
         Fixed profiles, as `from_hmmer` and `from_alignment` set them. `fit` then changes nothing.
     random_state : int, RandomState or None
@@ -68,7 +65,6 @@ class ProfileHMM(GenerativeModel):
         classes: Any = None,
         n_iter: int = 5,
         pseudocount: float = 10.0,
-        transition_scores: bool = False,
         profiles: Sequence[Profile] | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -77,28 +73,23 @@ class ProfileHMM(GenerativeModel):
         self.classes = classes
         self.n_iter = n_iter
         self.pseudocount = pseudocount
-        self.transition_scores = transition_scores
         self.profiles = profiles
         self.random_state = random_state
 
     @classmethod
-    def from_hmmer(cls, path: str | PathLike, *, transition_scores: bool = False) -> Self:
+    def from_hmmer(cls, path: str | PathLike) -> Self:
         """Read every profile of a HMMER file.
 
         Parameters
         ----------
         path : str or path
             The file may be compressed.
-        transition_scores : bool
-            As in the constructor.
         """
         alphabet, profiles = read_profiles(path)
-        return cls(alphabet, profiles=profiles, transition_scores=transition_scores)
+        return cls(alphabet, profiles=profiles)
 
     @classmethod
-    def from_alignment(
-        cls, path: str | PathLike, alphabet: str | None = None, *, transition_scores: bool = False
-    ) -> Self:
+    def from_alignment(cls, path: str | PathLike, alphabet: str | None = None) -> Self:
         """Build what `hmmbuild` would from each alignment in a file.
 
         Parameters
@@ -107,13 +98,11 @@ class ProfileHMM(GenerativeModel):
             Stockholm, aligned FASTA, Clustal or PHYLIP, which may be compressed.
         alphabet : {"protein", "dna", "rna"}, optional
             HMMER tells it from the letters, unless there are too few.
-        transition_scores : bool
-            As in the constructor.
         """
         if alphabet is not None:
-            cls(alphabet).encoder()
+            alphabet = residues_of(cls(alphabet)).name
         alphabet, profiles = build_profiles(path, alphabet)
-        return cls(alphabet, profiles=profiles, transition_scores=transition_scores)
+        return cls(alphabet, profiles=profiles)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn profiles from unaligned sequences.
@@ -154,27 +143,19 @@ class ProfileHMM(GenerativeModel):
         return np.ones(sum(self._widths()))
 
     def encoder(self) -> SequenceEncoder:
-        check_choice(self, "alphabet", ("protein", "dna", "rna"))
-        check_choice(self, "transition_scores", (False, True))
+        residues = residues_of(self)
         check_integer(self, "n_profiles")
         check_integer(self, "n_iter", low=0)
         check_number(self, "pseudocount")
         if self.profiles is not None and not _are_profiles(self.profiles):
             reject(self, "profiles", "None or profiles, as ProfileHMM.from_hmmer(path) reads them")
-        return SequenceEncoder(self.alphabet)
-
-    def _letters(self) -> Alphabet:
-        alphabet = ALPHABETS[self.alphabet]
-        assert alphabet
-        return alphabet
+        return SequenceEncoder(residues.name)
 
     def _striped(self) -> list[StripedProfile]:
-        return [StripedProfile(profile, self._letters()) for profile in self.profiles_]
+        return [StripedProfile(profile, residues_of(self)) for profile in self.profiles_]
 
     def _widths(self) -> list[int]:
-        return [
-            len(profile) * (self._letters().size + 7 * self.transition_scores) for profile in self.profiles_
-        ]
+        return [len(profile) * residues_of(self).size for profile in self.profiles_]
 
     def _groups(self, batch: Sequences, y: Any) -> dict[str, Sequences]:
         check_consistent_length(batch, y)
@@ -190,7 +171,7 @@ class ProfileHMM(GenerativeModel):
         return {str(label): batch[y == label] for label in wanted}
 
     def _learn(self, members: Sequences, name: str, random: np.random.RandomState) -> list[Profile]:
-        members = members[row_sums(members.letters < self._letters().size, members.offsets) > 0]
+        members = members[row_sums(members.letters < residues_of(self).size, members.offsets) > 0]
         if not len(members):
             raise ValueError(f"ProfileHMM cannot learn the profile {name!r}: its sequences have no residues.")
         if members.lengths.max() > MAX_NODES:
@@ -198,7 +179,7 @@ class ProfileHMM(GenerativeModel):
                 f"ProfileHMM cannot learn the profile {name!r}: one of its sequences has "
                 f"{members.lengths.max():,} letters, and the limit is {MAX_NODES:,}. Cut out the domain."
             )
-        family = Family(members, self._letters(), random)
+        family = Family(members, residues_of(self), random)
         return [
             family.learn(seed, self.n_iter, self.pseudocount, name) for seed in family.seeds(self.n_profiles)
         ]

@@ -8,8 +8,9 @@ from scipy.linalg import solve_banded
 from strucker._ext.simd.plan7 import N_LANES, N_STEP_SUMS, profile_scores
 from strucker.data.alphabets import Alphabet
 from strucker.data.sequences import Sequences
+from strucker.engine.aligned import aligned_copy, aligned_zeros
 from strucker.engine.threads import map_chunks
-from strucker.hmm.base import checked_array, checked_probabilities, logit_gradient
+from strucker.hmm.base import checked_array, checked_probabilities
 
 MM, MI, MD, IM, II, DM, DD = range(7)
 STEP_GROUPS = (slice(MM, IM), slice(IM, DM), slice(DM, None))  # the ways out of each kind of state
@@ -57,9 +58,7 @@ class StripedProfile:
         background = checked_probabilities(profile.background, "background", (alphabet.size,))
         self._n_stripes = -(-n // N_LANES)
         self._shares = letter_shares(alphabet, background)
-        self._occupancy = np.maximum(self._solve_occupancy(), _NEVER)
-        self._fragments = np.arange(n, 0, -1)  # that begin at each node
-        self._set_coefficients(self._occupancy / (self._occupancy @ self._fragments), background)
+        self._set_coefficients(self._entries(), background)
 
     def seconds(self, batch: Sequences, passes: int) -> np.ndarray:
         """Each sequence's rough cost, for work that takes as long as some forward passes."""
@@ -70,28 +69,26 @@ class StripedProfile:
         return np.concatenate([[], *parts])
 
     def differentiate(self, batch: Sequences, scores: np.ndarray) -> np.ndarray:
-        """Fill in the scores of the emissions and, if there is room, the transitions. Return the log-odds."""
-        seconds = self.seconds(batch, 3 if scores.shape[1] == self.emissions.size else 8)
-        parts = map_chunks(lambda chunk: self._write(batch[chunk], scores[chunk]), seconds, "Fisher scores")
-        return np.concatenate([[], *parts])
+        """Fill in the scores of the emissions, and return the log-odds."""
+
+        def write(chunk: slice) -> np.ndarray:
+            return self._run(batch[chunk], scores[chunk], np.empty((chunk.stop - chunk.start, self.n_nodes)))
+
+        return np.concatenate([[], *map_chunks(write, self.seconds(batch, 3), "Fisher scores")])
 
     def expected_counts(self, batch: Sequences, weights: np.ndarray) -> np.ndarray:
         """Summed over the sequences, for each node: its emissions, then the transitions that lead to it."""
-        scores = np.empty((len(batch), self.emissions.size))
-        _, visits, steps = self._count(batch, scores)
+        scores, visits = np.empty((len(batch), self.emissions.size)), np.empty((len(batch), self.n_nodes))
+        sums = aligned_zeros(len(batch), self._n_stripes, N_STEP_SUMS, N_LANES)
+        self._run(batch, scores, visits, sums)
         emissions = (weights @ scores).reshape(self.n_nodes, -1)
         emissions += self.emissions * (weights @ visits)[:, None]
-        return np.hstack([np.maximum(emissions, 0), (weights @ steps).T])
-
-    def _write(self, batch: Sequences, scores: np.ndarray) -> np.ndarray:
-        if scores.shape[1] == self.emissions.size:
-            return self._run(batch, scores, np.empty((len(batch), self.n_nodes)))
-        log_odds, visits, counts = self._count(batch, scores)
-        self._add_entry_terms(counts, visits - counts[MM] - counts[IM] - counts[DM])
-        counts = counts.transpose(1, 2, 0)
-        parts = [logit_gradient(counts[..., group], self.steps[:-1, group]) for group in STEP_GROUPS]
-        np.concatenate(parts, axis=1, out=scores[:, self.emissions.size :])
-        return log_odds
+        by_node = np.tensordot(weights, sums, 1).transpose(1, 2, 0).reshape(N_STEP_SUMS, -1)
+        mm, mi, md, ii, dm, dd = by_node[:, : self.n_nodes]
+        factors = self._coefficients
+        # Every insertion that opens also closes.
+        steps = np.column_stack([mm * factors["MM"], mi, md, mi, ii * factors["II"], dm, dd * factors["DD"]])
+        return np.hstack([np.maximum(emissions, 0), np.vstack([np.zeros(7), steps[:-1]])])
 
     def _run(self, batch: Sequences, *results: np.ndarray) -> np.ndarray:
         log_odds = np.empty(len(batch))
@@ -99,11 +96,12 @@ class StripedProfile:
         profile_scores(*model, batch.letters, batch.offsets, log_odds, *results)
         return log_odds
 
-    def _solve_occupancy(self) -> np.ndarray:
-        """The chance that a path through the whole profile uses each match state."""
+    def _entries(self) -> np.ndarray:
+        """The chance to begin at each node follows how often a path through all nodes matches there."""
         t = self.steps[:-1]
-        self._persistence = t[1:, MM] + t[1:, MI] - t[1:, DM]
-        return _recur(self._persistence, np.append(t[0, MM] + t[0, MI], t[1:, DM]))
+        occupancy = _recur(t[1:, MM] + t[1:, MI] - t[1:, DM], np.append(t[0, MM] + t[0, MI], t[1:, DM]))
+        occupancy = np.maximum(occupancy, _NEVER)
+        return occupancy / (occupancy @ np.arange(self.n_nodes, 0, -1))
 
     def _set_coefficients(self, entries: np.ndarray, background: np.ndarray) -> None:
         t = self.steps[1:].copy()
@@ -123,40 +121,16 @@ class StripedProfile:
         }
         striped = [self._stripe(values) for values in self._coefficients.values()]
         carried = np.cumprod(np.vstack([np.ones(N_LANES), striped[3][:-1]]), axis=0)
-        self._nodes = np.ascontiguousarray(np.stack([*striped, carried], axis=1))
+        self._nodes = aligned_copy(np.stack([*striped, carried], axis=1))
         self._delete_exits = self._stripe(later_exits / delete_unit[1:])
         log_ratios = np.log(np.maximum(self.emissions, 1e-300) / np.maximum(background, _NEVER))
         odds = np.exp(self._shares @ log_ratios.T) * self._shares.any(axis=1, keepdims=True)
         self._odds = self._stripe(odds * entries * match_unit)
 
-    def _count(self, batch: Sequences, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Fill in the emission scores. Return log-odds, visits, and uses of transition x item x node."""
-        visits = np.empty((len(batch), self.n_nodes))
-        sums = np.zeros((len(batch), self._n_stripes, N_STEP_SUMS, N_LANES))
-        log_odds = self._run(batch, scores, visits, sums)
-        by_node = sums.transpose(2, 0, 3, 1).reshape(N_STEP_SUMS, len(sums), self._n_stripes * N_LANES)
-        mm, mi, md, ii, dm, dd = by_node[..., : self.n_nodes - 1]
-        factors = {name: values[:-1] for name, values in self._coefficients.items()}
-        counts = np.zeros((7, len(sums), self.n_nodes))
-        # Every insertion that opens also closes.
-        counts[:, :, 1:] = mm * factors["MM"], mi, md, mi, ii * factors["II"], dm, dd * factors["DD"]
-        return log_odds, visits, counts
-
-    def _add_entry_terms(self, counts: np.ndarray, entries: np.ndarray) -> None:
-        """Transitions also set the occupancies, and those set the chance to enter at each node."""
-        occupancy, t = self._occupancy, self.steps[:-1]
-        direct = np.where(occupancy > 1e-9, entries / occupancy, 0)  # below that, `entries` is rounding error
-        direct -= np.outer(entries.sum(axis=1), self._fragments / (occupancy @ self._fragments))
-        slopes = _recur(self._persistence[::-1], direct.T[::-1])[::-1].T
-        in_match = np.append(1, occupancy[:-1])
-        for step, chance in (MM, in_match), (MI, in_match), (DM, 1 - in_match):
-            counts[step] += slopes * (chance * t[:, step])
-
     def _stripe(self, values: np.ndarray) -> np.ndarray:
         """Turn the last axis, of nodes, into stripes x lanes."""
-        padded = np.zeros((*values.shape[:-1], self._n_stripes * N_LANES))
-        padded[..., : self.n_nodes] = values
-        return np.ascontiguousarray(padded.reshape(*values.shape[:-1], N_LANES, -1).mT)
+        padded = aligned_copy(values, self._n_stripes * N_LANES)
+        return aligned_copy(padded.reshape(*values.shape[:-1], N_LANES, -1).mT)
 
 
 def _recur(factors: np.ndarray, terms: np.ndarray) -> np.ndarray:

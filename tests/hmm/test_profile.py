@@ -7,7 +7,7 @@ import pytest
 from sklearn.base import clone
 
 from strucker import ProfileHMM, read
-from strucker.hmm.striped import STEP_GROUPS, Profile
+from strucker.hmm.striped import STEP_GROUPS, Profile, StripedProfile
 
 pyhmmer = pytest.importorskip("pyhmmer")
 AMINO = "ACDEFGHIKLMNPQRSTVWY"
@@ -30,15 +30,17 @@ def random_text(length, letters="ACGT", seed=0):
 
 
 def scorer(profile):
-    return ProfileHMM("dna", profiles=[profile], transition_scores=True)
+    return ProfileHMM("dna", profiles=[profile])
 
 
-def literal_bits(profile, text):
+def literal_bits(profile, text, factors=1):
+    """`factors` multiply the transitions, but leave the chances to enter as they are."""
     n, (MM, MI, MD, IM, II, DM, DD) = len(profile), profile.transitions.T
     occupancy = [0, MM[0] + MI[0]]
     for k in range(1, n):
         occupancy.append(occupancy[k] * (MM[k] + MI[k]) + (1 - occupancy[k]) * DM[k])
     entry = np.array(occupancy) / sum(occupancy[k] * (n - k + 1) for k in range(1, n + 1))
+    MM, MI, MD, IM, II, DM, DD = (profile.transitions * factors).T
     move, stay = 3 / (len(text) + 3), len(text) / (len(text) + 1)
     match, insert, delete = np.zeros((3, n + 1))
     before, joined, after = 1, 0, 0
@@ -60,6 +62,20 @@ def literal_bits(profile, text):
             after * (1 - move) + end / 2,
         )
     return np.log2(after * move / (stay ** len(text) * (1 - stay)))
+
+
+def literal_counts(profile, text):
+    """The expected uses of each step out of all nodes but the last: the slope in its logarithm."""
+    nudges = 1e-5 * np.eye(profile.transitions.size).reshape(-1, *profile.transitions.shape)[7:-7]
+    slopes = [
+        literal_bits(profile, text, 1 + nudge) - literal_bits(profile, text, 1 - nudge) for nudge in nudges
+    ]
+    return np.reshape(slopes, (-1, 7)) * np.log(2) / 2e-5
+
+
+def step_counts(profile, X, weights):
+    batch = scorer(profile).encoder()(X)
+    return StripedProfile(profile, batch.alphabet).expected_counts(batch, np.array(weights))[1:, 4:]
 
 
 def hmmer_bits(path, X):
@@ -99,24 +115,23 @@ def test_forbidden_steps_equal_the_literal_recurrence():
     profile.transitions[3], profile.transitions[5] = [1, 0, 0, 1, 0, 0, 1], [0, 0, 1, 1, 0, 0, 1]
     profile.emissions[1] = [1, 0, 0, 0]
     assert scorer(profile).score_samples([text])[0] == pytest.approx(literal_bits(profile, text), abs=1e-10)
-    expected = finite_difference(profile, [text], "transitions", 4, STEP_GROUPS[0], 2)
-    assert scorer(profile).fisher_scores([text])[:, 36 + 4 * 3 + 2] == pytest.approx(expected, abs=1e-7)
+    np.testing.assert_allclose(step_counts(profile, [text], [1]), literal_counts(profile, text), atol=1e-7)
 
 
 @pytest.mark.parametrize("n", [1, 4, 11])
 def test_fisher_scores_equal_finite_differences(n):
     profile, X = random_profile(n), ["A", "", "--", random_text(25), random_text(30, "ACGTNR*")]
-    blocks = [("emissions", slice(None), 4), *zip(["transitions"] * 3, STEP_GROUPS, (3, 2, 2), strict=True)]
     expected = [
-        finite_difference(profile, X, name, row, group, column)
-        for name, group, size in blocks
-        for row, column in np.ndindex(n, size)
+        finite_difference(profile, X, "emissions", row, slice(None), a) for row, a in np.ndindex(n, 4)
     ]
-    scores = scorer(profile).fisher_scores(X)
-    np.testing.assert_allclose(scores, np.transpose(expected), atol=1e-7)
-    np.testing.assert_allclose(
-        ProfileHMM("dna", profiles=[profile]).fisher_scores(X), scores[:, : 4 * n], atol=1e-12
-    )
+    np.testing.assert_allclose(scorer(profile).fisher_scores(X), np.transpose(expected), atol=1e-7)
+
+
+@pytest.mark.parametrize("n", [1, 4, 11])
+def test_training_counts_each_step_by_its_share_of_the_paths(n):
+    profile, X = random_profile(n), [random_text(12), "A"]
+    expected = 0.5 * literal_counts(profile, X[0]) + 2 * literal_counts(profile, X[1])
+    np.testing.assert_allclose(step_counts(profile, X, [0.5, 2]), expected, atol=1e-7)
 
 
 def test_a_long_sequence_is_rescaled_and_recorded_in_blocks():
@@ -124,11 +139,14 @@ def test_a_long_sequence_is_rescaled_and_recorded_in_blocks():
     profile.transitions[:, :3] = [0.9, 0.05, 0.05]
     X = ["".join("ACGT"[code] for code in profile.emissions.argmax(axis=1)) * 120, "ACGT"]
     assert scorer(profile).score_samples(X)[0] > 5000
-    for model in scorer(profile), ProfileHMM("dna", profiles=[profile]):
-        expected = finite_difference(profile, X, "emissions", 50, slice(None), 1)
-        np.testing.assert_allclose(model.fisher_scores(X)[:, 201], expected, atol=1e-5)
-    expected = finite_difference(profile, X, "transitions", 50, STEP_GROUPS[0], 0)
-    np.testing.assert_allclose(scorer(profile).fisher_scores(X)[:, 950], expected, atol=1e-5)
+    expected = finite_difference(profile, X, "emissions", 50, slice(None), 1)
+    np.testing.assert_allclose(scorer(profile).fisher_scores(X)[:, 201], expected, atol=1e-5)
+    # Steps out of an insert state have no say in the chances to enter, so their counts give the gradient.
+    counts, chances = (
+        part[49, STEP_GROUPS[1]] for part in (step_counts(profile, X, [1, 1]), profile.transitions[1:])
+    )
+    expected = finite_difference(profile, X, "transitions", 50, STEP_GROUPS[1], 0).sum()
+    assert counts[0] - chances[0] * counts.sum() == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["fn3", "Pkinase", "globins4"])

@@ -49,7 +49,8 @@ cdef struct Search:
     const Node *nodes
     const doubles *delete_exits  # of the next node's delete state, and all deletions after it
     const doubles *odds
-    doubles crossing  # the product of DD over all stripes
+    doubles onward_reach[LANES]  # for each lane, how much of its last deletion enters each later lane
+    doubles backward_reach[LANES]  # the transpose
     const uint8_t *letters
     double move  # the chance to leave a flank
     doubles *record  # per row: each match, or each match, insert and deletion, and then the carry
@@ -58,8 +59,28 @@ cdef struct Search:
     doubles *step_sums
 
 
-cdef inline void rescale(Row *row, Py_ssize_t n_stripes, double factor) noexcept nogil:
-    cdef doubles *pairs = <doubles *> (row + 1)
+cdef void set_reach(Search *s) noexcept nogil:
+    cdef doubles crossing = s.nodes[s.n_stripes - 1].CARRIED * s.nodes[s.n_stripes - 1].DD
+    cdef Py_ssize_t j, k
+    cdef double share
+    memset(s.onward_reach, 0, sizeof(s.onward_reach))
+    for j in range(LANES):
+        share = 1
+        for k in range(j + 1, LANES):
+            (<double *> &s.onward_reach[j])[k] = share
+            share *= lane(crossing, k)
+    transpose(s.onward_reach, 1, s.backward_reach, 1)
+
+
+cdef inline void spread(doubles x, const doubles *reach, Py_ssize_t first, doubles *out) noexcept nogil:
+    """Pass all lanes but one on to the others. The next row waits for this, so no lane waits for another."""
+    cdef Py_ssize_t j
+    out[0] = splat(lane(x, first)) * reach[first]
+    for j in range(first + 1, first + LANES - 1):
+        out[0] += splat(lane(x, j)) * reach[j]
+
+
+cdef inline void rescale(Row *row, doubles *pairs, Py_ssize_t n_stripes, double factor) noexcept nogil:
     cdef Py_ssize_t q
     for q in range(2 * n_stripes):
         pairs[q] *= splat(factor)
@@ -68,11 +89,12 @@ cdef inline void rescale(Row *row, Py_ssize_t n_stripes, double factor) noexcept
     row.joined *= factor
 
 
-cdef inline void forward(const Search *s, Row *row, Py_ssize_t first, Py_ssize_t stop,
+cdef inline void forward(const Search *s, Row *stored, Py_ssize_t first, Py_ssize_t stop,
                          Py_ssize_t recorded) noexcept nogil:
     """Advance over some letters, keeping `recorded` (0, 1 or 3) states of each node."""
     cdef Py_ssize_t n = s.n_stripes, i, q
-    cdef doubles *pairs = <doubles *> (row + 1)
+    cdef Row row = stored[0]  # in registers
+    cdef doubles *pairs = <doubles *> (stored + 1)
     cdef doubles *record = s.record
     cdef const Node *nodes = s.nodes
     cdef const doubles *odds
@@ -81,7 +103,7 @@ cdef inline void forward(const Search *s, Row *row, Py_ssize_t first, Py_ssize_t
         if recorded:
             s.scales[i - first] = 1 / HUGE if row.joined > HUGE else 1
         if row.joined > HUGE:
-            rescale(row, n, 1 / HUGE)
+            rescale(&row, pairs, n, 1 / HUGE)
             row.log_scale += log(HUGE)
         odds, carry = s.odds + s.letters[i] * n, row.carry
         begin = splat((row.before + row.joined) * s.move)
@@ -99,27 +121,26 @@ cdef inline void forward(const Search *s, Row *row, Py_ssize_t first, Py_ssize_t
                 record[3 * q + 1], record[3 * q + 2] = insert, deleted
             deleted = match + nodes[q].DD * deleted
             end += nodes[q].EXIT * match
-        carry = shift_up(deleted)
-        for _ in range(LANES - 2):
-            carry = shift_up(deleted + s.crossing * carry)
-        row.carry = carry
+        spread(deleted, s.onward_reach, 0, &row.carry)
         row.before *= 1 - s.move
         row.joined = row.joined * (1 - s.move) + lane_sum(end) / 2
         if recorded:
-            record[recorded * n] = carry
+            record[recorded * n] = row.carry
             record += recorded * n + 1
+    stored[0] = row
 
 
-cdef inline void backward(const Search *s, Row *row, Py_ssize_t first, Py_ssize_t stop,
+cdef inline void backward(const Search *s, Row *stored, Py_ssize_t first, Py_ssize_t stop,
                           Py_ssize_t recorded) noexcept nogil:
     """Go back over recorded letters. Each variable is the derivative of the score in its forward namesake."""
     cdef Py_ssize_t n = s.n_stripes, i, q
-    cdef doubles *pairs = <doubles *> (row + 1)
+    cdef Row row = stored[0]
+    cdef doubles *pairs = <doubles *> (stored + 1)
     cdef const Node *nodes = s.nodes
     cdef const doubles *odds
     cdef const doubles *record
     cdef doubles *counts
-    cdef doubles end, onward, match, insert, deleted, entered, begin, carried, carry
+    cdef doubles end, onward, match, insert, deleted, entered, begin, carried
     for i in range(stop - 1, first - 1, -1):
         odds, counts = s.odds + s.letters[i] * n, s.letter_counts + s.letters[i] * n
         record = s.record + (i - first) * (recorded * n + 1)
@@ -141,13 +162,11 @@ cdef inline void backward(const Search *s, Row *row, Py_ssize_t first, Py_ssize_
             pairs[2 * q] = entered
             begin += entered
         carried += shift_down(entered) * nodes[n - 1].CARRIED
-        carry = shift_down(carried)
-        for _ in range(LANES - 2):
-            carry = shift_down(carried + s.crossing * carry)
-        row.carry = carry
+        spread(carried, s.backward_reach, 1, &row.carry)
         row.joined = row.joined * (1 - s.move) + lane_sum(begin) * s.move
         if s.scales[i - first] != 1:
-            rescale(row, n, s.scales[i - first])
+            rescale(&row, pairs, n, s.scales[i - first])
+    stored[0] = row
 
 
 cdef inline void add_steps(doubles *sums, doubles match, doubles insert, doubles deleted, doubles to_match,
@@ -258,7 +277,7 @@ def profile_scores(const double[:, :, ::1] nodes, const double[:, ::1] delete_ex
     with nogil:
         s.n_stripes, s.nodes, s.odds = n, <const Node *> &nodes[0, 0, 0], <const doubles *> &odds[0, 0, 0]
         s.delete_exits = <const doubles *> &delete_exits[0, 0]
-        s.crossing = s.nodes[n - 1].CARRIED * s.nodes[n - 1].DD
+        set_reach(&s)
         s.letter_counts, s.record = scratch, scratch + n_counts
         s.scales = <double *> (s.record + block * record_width)
         memset(scratch, 0, n_counts * VECTOR_BYTES)

@@ -1,7 +1,7 @@
 """What all sequence kernels share."""
 
 from strucker._parameters import check_choice, reject
-from strucker.data.alphabets import ALPHABETS, DNA, Alphabet
+from strucker.data.alphabets import DNA, Alphabet, alphabet_of, residues_of
 from strucker.data.sequences import SequenceEncoder
 from strucker.kernels.base import Kernel
 
@@ -16,10 +16,10 @@ class SequenceKernel(Kernel):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        check_choice(self, "alphabet", ALPHABETS)
+        alphabet = alphabet_of(self)
         if hasattr(self, "reverse_complement"):
             check_choice(self, "reverse_complement", (False, True))
-            if self.reverse_complement and ALPHABETS[self.alphabet] is not DNA:
+            if self.reverse_complement and alphabet is not DNA:
                 reject(self, "reverse_complement", f"False for {self.alphabet}, which has no second strand")
 
 
@@ -28,8 +28,8 @@ class ResidueKernel(SequenceKernel):
 
     @property
     def residues(self) -> Alphabet:
-        return ALPHABETS[self.alphabet] or reject(self, "alphabet", "one of 'dna', 'rna', 'protein'")
+        return residues_of(self)
 
     def check_parameters(self) -> None:
+        residues_of(self)
         super().check_parameters()
-        _ = self.residues
