@@ -112,14 +112,6 @@ cdef void add_matches(Index *index, Words x, int64_t *out, Py_ssize_t width) noe
         out += width
 
 
-cdef double total_count(Words side) noexcept nogil:
-    cdef double total = 0
-    cdef Py_ssize_t p
-    for p in range(side.offsets[0], side.offsets[side.n_items]):
-        total += side.counts[p]
-    return total
-
-
 cdef void cash(int64_t[:, ::1] pairs, double weight, double[:, :] out) noexcept nogil:
     cdef Py_ssize_t i, j
     for i in range(out.shape[0]):
@@ -133,15 +125,15 @@ def join(const uint64_t[::1] x_keys, const double[::1] x_counts, const int64_t[:
          const uint64_t[::1] masks, const double[::1] weights, double[:, :] out):
     """For each mask, add its weight for each pair of words that it makes equal.
 
-    A side counts under 2^31 words, and none is 0. Masks of equal weight should follow one another.
+    A side counts under 2^31 words, and none is 0. Masks of equal weight should follow one another, and
+    together make under 2^63 pairs.
     """
-    cdef Py_ssize_t height = x_offsets[out.shape[0]] - x_offsets[0], m, pending = 0
+    cdef Py_ssize_t height = x_offsets[out.shape[0]] - x_offsets[0], m
     cdef Py_ssize_t width = y_offsets[out.shape[1]] - y_offsets[0]
     if not height or not width:
         return
     cdef Words x = Words(&x_keys[0], &x_counts[0], &x_offsets[0], out.shape[0])
     cdef Words y = Words(&y_keys[0], &y_counts[0], &y_offsets[0], out.shape[1])
-    cdef double most_pending = 2.0**62 / total_count(x) / total_count(y)  # more masks could overflow
     cdef int bits = int(2 * width).bit_length()
     cdef uint64_t[:, ::1] slots = np.zeros((<int64_t>1 << bits, 2), np.uint64)
     cdef uint64_t[::1] entries = np.empty(width, np.uint64)
@@ -154,7 +146,5 @@ def join(const uint64_t[::1] x_keys, const double[::1] x_counts, const int64_t[:
             index.mask = masks[m]
             build(&index, y)
             add_matches(&index, x, &pairs[0, 0], out.shape[1])
-            pending += 1
-            if m + 1 == masks.shape[0] or weights[m + 1] != weights[m] or pending >= most_pending:
+            if m + 1 == masks.shape[0] or weights[m + 1] != weights[m]:
                 cash(pairs, weights[m], out)
-                pending = 0

@@ -33,6 +33,8 @@ class Work:
     width: int = 64
     # The largest tile, by default one that stays in the cache until it is normalised and mirrored.
     max_cells: int = 2**17
+    # Tiles that would take longer get fewer rows than `height`. Raise it if each tile has a costly start.
+    patience: float = 2 * threads.PIECE_SECONDS
 
     @classmethod
     def uniform(cls, fill: Fill, shape: tuple[int, int], seconds: float, **tile: int) -> "Work":
@@ -58,7 +60,8 @@ class Work:
             self.fill(columns, rows, flipped)
             out[:] = flipped.T
 
-        return Work(fill, self.column_costs, self.row_costs, self.width, self.height, self.max_cells)
+        costs = self.column_costs, self.row_costs
+        return Work(fill, *costs, self.width, self.height, self.max_cells, self.patience)
 
     def seconds(self, symmetric: bool = False) -> float:
         if symmetric:
@@ -134,7 +137,7 @@ def _strip_height(
     if symmetric:
         height = min(height, start // 8)  # half of the square on the diagonal is wasted
     narrowest = left[width] * min(1, work.width / width)
-    efficient = min(work.height, rows_within(2 * threads.PIECE_SECONDS, narrowest))
+    efficient = min(work.height, rows_within(work.patience, narrowest))
     return min(max(height, efficient, 1), n_rows - start)
 
 

@@ -163,6 +163,7 @@ def _joint_work(fill: Fill, works: list[Work]) -> Work:
         slowest.column_costs,
         height=slowest.height,
         width=slowest.width,
+        patience=slowest.patience,
         max_cells=min(slowest.max_cells, 2**15),  # several tiles share the cache
     )
 

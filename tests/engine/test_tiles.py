@@ -29,6 +29,12 @@ def test_a_symmetric_matrix_is_its_lower_triangle_mirrored(out):
     np.testing.assert_array_equal(compute(work, True, out), np.tril(source) + np.tril(source, -1).T)
 
 
+def test_slow_tiles_lose_rows_unless_the_work_is_patient():
+    hasty, patient = (Work.uniform(None, (64, 64), 1e-3, **options) for options in ({}, {"patience": 1}))
+    heights = [next(plan(work, False, work.seconds()))[0][0].stop for work in (hasty, patient)]
+    assert heights == [1, 8]
+
+
 def test_overflow_on_storing_is_an_error():
     work = Work.uniform(lambda rows, columns, out: out.fill(1e60), (1, 1), 0)
     with pytest.raises(OverflowError, match="items 0 and 0 does not fit in float32"):

@@ -2,7 +2,15 @@ from numpy import ndarray
 
 PANEL_WIDTH: int
 
-def fill_table(
-    words: ndarray, counts: ndarray, offsets: ndarray, size: int, weights: ndarray, levels: ndarray
+def look_up(
+    x_keys: ndarray,
+    x_counts: ndarray,
+    x_offsets: ndarray,
+    y_keys: ndarray,
+    y_counts: ndarray,
+    y_offsets: ndarray,
+    size: int,
+    weights: ndarray,
+    levels: ndarray,
+    out: ndarray,
 ) -> None: ...
-def look_up(table: ndarray, words: ndarray, counts: ndarray, offsets: ndarray, out: ndarray) -> None: ...

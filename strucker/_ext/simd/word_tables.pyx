@@ -16,6 +16,11 @@ cpdef enum:
 cdef enum:
     MAX_VECTORS = 4
 
+cdef struct Words:
+    const uint64_t *keys
+    const double *counts
+    const int64_t *offsets
+
 
 cdef inline void hide(double *table, Py_ssize_t level_step, Py_ssize_t n_levels, Py_ssize_t size,
                       Py_ssize_t step) noexcept nogil:
@@ -51,41 +56,58 @@ cdef void hide_each(double *table, Py_ssize_t level_step, Py_ssize_t n_levels, P
         hide(table, level_step, n_levels, size, step)
 
 
-def fill_table(const uint64_t[::1] words, const double[::1] counts, const int64_t[::1] offsets,
-               Py_ssize_t size, const double[::1] weights, double[:, :, ::1] levels):
-    """Level 0 becomes the table. It may have spare columns. Words are numbered in base `size`."""
-    cdef Py_ssize_t item, p, level, n_values = levels.shape[1] * levels.shape[2]
-    with nogil:
-        memset(&levels[0, 0, 0], 0, levels.shape[0] * n_values * sizeof(double))
-        for level in range(levels.shape[0]):
-            for item in range(offsets.shape[0] - 1):
-                for p in range(offsets[item], offsets[item + 1]):
-                    levels[level, words[p], item] = weights[level] * counts[p]
-        hide_each(&levels[0, 0, 0], n_values, levels.shape[0], size, n_values, levels.shape[2])
+cdef void fill_table(Words x, Py_ssize_t first, Py_ssize_t count, Py_ssize_t size, const double[::1] weights,
+                     double[:, :, ::1] levels) noexcept nogil:
+    """Level 0 becomes the table of some items. It may have spare columns."""
+    cdef Py_ssize_t n_words = levels.shape[1], n_values = n_words * levels.shape[2], item, p, level
+    memset(&levels[0, 0, 0], 0, levels.shape[0] * n_values * sizeof(double))
+    for level in range(levels.shape[0]):
+        for item in range(count):
+            for p in range(x.offsets[first + item], x.offsets[first + item + 1]):
+                levels[level, x.keys[p] - n_words, item] = weights[level] * x.counts[p]
+    hide_each(&levels[0, 0, 0], n_values, levels.shape[0], size, n_values, levels.shape[2])
 
 
-def look_up(const double[:, ::1] table, const uint64_t[::1] words, const double[::1] counts,
-            const int64_t[::1] offsets, double[:, :] out):
-    """Write into each column of `out` the sum of the table's rows at the words of one item.
+cdef inline double sum_words(const double *table, uint64_t n_words, Words y, Py_ssize_t item) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t p
+    for p in range(y.offsets[item], y.offsets[item + 1]):
+        total += y.counts[p] * table[y.keys[p] - n_words]
+    return total
 
-    The table has one column, or PANEL_WIDTH.
+
+cdef inline void sum_rows(const doubles *table, uint64_t n_words, Words y, Py_ssize_t item,
+                          doubles *sums) noexcept nogil:
+    cdef Py_ssize_t n_vectors = PANEL_WIDTH // LANES, p, v
+    for v in range(n_vectors):
+        sums[v] = splat(0)
+    for p in range(y.offsets[item], y.offsets[item + 1]):
+        for v in range(n_vectors):
+            sums[v] += y.counts[p] * table[(y.keys[p] - n_words) * n_vectors + v]
+
+
+def look_up(const uint64_t[::1] x_keys, const double[::1] x_counts, const int64_t[::1] x_offsets,
+            const uint64_t[::1] y_keys, const double[::1] y_counts, const int64_t[::1] y_offsets,
+            Py_ssize_t size, const double[::1] weights, double[:, :, ::1] levels, double[:, :] out):
+    """Write the value of each x with each y. A key is a 1 and then the word's digits, in base `size`.
+
+    `levels` is scratch, with a row for each word and either one column or PANEL_WIDTH.
     """
-    cdef const doubles *rows = <const doubles *>&table[0, 0]
+    if not x_keys.shape[0] or not y_keys.shape[0]:
+        out[:] = 0
+        return
+    cdef Words x = Words(&x_keys[0], &x_counts[0], &x_offsets[0])
+    cdef Words y = Words(&y_keys[0], &y_counts[0], &y_offsets[0])
+    cdef Py_ssize_t n_words = levels.shape[1], top = 0, count, item, i
     cdef doubles sums[MAX_VECTORS]
-    cdef double total
-    cdef Py_ssize_t n_vectors = PANEL_WIDTH // LANES, item, p, v, i
     with nogil:
-        for item in range(out.shape[1]):
-            if table.shape[1] == 1:
-                total = 0
-                for p in range(offsets[item], offsets[item + 1]):
-                    total += counts[p] * table[words[p], 0]
-                out[0, item] = total
-                continue
-            for v in range(n_vectors):
-                sums[v] = splat(0)
-            for p in range(offsets[item], offsets[item + 1]):
-                for v in range(n_vectors):
-                    sums[v] += counts[p] * rows[words[p] * n_vectors + v]
-            for i in range(out.shape[0]):
-                out[i, item] = lane(sums[i // LANES], i % LANES)
+        while (count := min(levels.shape[2], out.shape[0] - top)):
+            fill_table(x, top, count, size, weights, levels)
+            for item in range(out.shape[1]):
+                if levels.shape[2] == 1:
+                    out[top, item] = sum_words(&levels[0, 0, 0], n_words, y, item)
+                    continue
+                sum_rows(<const doubles *>&levels[0, 0, 0], n_words, y, item, sums)
+                for i in range(count):
+                    out[top + i, item] = lane(sums[i // LANES], i % LANES)
+            top += count

@@ -12,8 +12,7 @@ from strucker.engine.tiles import Work
 from strucker.kernels.normalization import Normalize, NormalizedKernel
 from strucker.kernels.sequence.base import ResidueKernel
 from strucker.kernels.sequence.hamming_diagonals import Diagonals
-from strucker.kernels.sequence.hamming_masks import Joins
-from strucker.kernels.sequence.hamming_tables import Tables
+from strucker.kernels.sequence.hamming_masks import Joins, Tables
 from strucker.kernels.sequence.hamming_weights import (
     WindowWeights,
     estimated_counts,
@@ -27,37 +26,41 @@ _REMEDY = "Use shorter windows or fewer mismatches, or SpectrumKernel."
 
 
 class HammingKernel(ResidueKernel, NormalizedKernel):
-    """Subclasses give the weights. Three exact methods add them up, and each call takes the cheapest."""
+    """Subclasses give the weights. Three exact methods add them up, and each call takes the cheapest.
+
+    From the number of windows in each item, a method estimates the `seconds` of a whole matrix, the
+    `tile_seconds` of one tile, and the `self_seconds` of each item with itself.
+    """
 
     @abstractmethod
     def window_weights(self) -> WindowWeights: ...
 
     def raw_work(self, X: Sequences, Y: Sequences) -> Work:
-        methods = self._methods()
-        diagonals = methods[0]
-        if diagonals.seconds(X, Y) <= _WORTH_A_CHOICE:
-            return diagonals.work(X, Y)
-        best = min(methods, key=lambda method: method.seconds(X, Y))
-        longest = (side.lengths.max(keepdims=True) for side in (X, Y))
-        check_duration(X, Y, best.tile_seconds(*longest), _REMEDY)
-        work = best.work(X, Y)
+        methods = diagonals, *_ = self._methods()
+        x, y = diagonals.count_windows(X), diagonals.count_windows(Y)
+        plain, share = diagonals.work(X, Y), (1 + 1 / len(X)) / 2 if X is Y else 1
+        if diagonals.seconds(x, y, share) <= _WORTH_A_CHOICE:
+            return plain
+        best = methods[np.argmin([method.seconds(x, y, share) for method in methods])]
+        check_duration(X, Y, best.tile_seconds(x.max(keepdims=True), y.max(keepdims=True)), _REMEDY)
         if best is diagonals:
-            return work
-        plain = diagonals.work(X, Y)
+            return plain
+        work = best.work(X, Y)
 
         # Masks need large tiles, and in a sum of kernels another part may decide their size.
         def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
-            sides = (X.lengths[rows], Y.lengths[columns])[:: 1 if len(X) <= len(Y) else -1]
+            sides = (x[rows], y[columns])[:: 1 if len(X) <= len(Y) else -1]
             is_worth_it = best.tile_seconds(*sides) < diagonals.tile_seconds(*sides)
             (work if is_worth_it else plain).fill(rows, columns, out)
 
         return replace(work, fill=fill)
 
     def raw_diagonal(self, X: Sequences) -> np.ndarray:
-        methods = self._methods()
-        if methods[0].self_seconds(X).sum() <= _WORTH_A_CHOICE:
-            return methods[0].self_values(X)
-        seconds = np.array([method.self_seconds(X) for method in methods])
+        methods = diagonals, *_ = self._methods()
+        x = diagonals.count_windows(X)
+        if diagonals.self_seconds(x).sum() <= _WORTH_A_CHOICE:
+            return diagonals.self_values(X)
+        seconds = np.array([method.self_seconds(x) for method in methods])
         check_duration(X, X, seconds.min(axis=0).max(), _REMEDY)
         choices, values = seconds.argmin(axis=0), np.empty(len(X))
         for choice in np.unique(choices):
@@ -65,9 +68,9 @@ class HammingKernel(ResidueKernel, NormalizedKernel):
             values[chosen] = methods[choice].self_values(X if chosen.all() else X[chosen])
         return values
 
-    def _methods(self) -> list[Diagonals | Joins | Tables]:
+    def _methods(self) -> tuple[Diagonals, Joins, Tables]:
         arguments = self, self.window_weights(), self.residues.size
-        return [Diagonals(*arguments), Joins(*arguments), Tables(*arguments)]
+        return Diagonals(*arguments), Joins(*arguments), Tables(*arguments)
 
 
 class MismatchKernel(HammingKernel):

@@ -27,21 +27,22 @@ class Pieces:
     letters: np.ndarray
     table: np.ndarray
     offsets: np.ndarray  # of each item's rows
+    n_windows: np.ndarray  # in each item
 
     @classmethod
     def of(cls, X: Sequences, length: int, size: int) -> Self:
         ambiguous = np.flatnonzero(X.letters >= size)
         starts = np.sort(np.concatenate([X.offsets[:-1], ambiguous + 1]))
         ends = np.sort(np.concatenate([X.offsets[1:], ambiguous]))
-        windows = np.maximum(ends - starts - length + 1, 0)
+        is_long = ends - starts >= length
+        starts, windows = starts[is_long], ends[is_long] - starts[is_long] - length + 1
         n_pieces = -(-windows // min(MAX_WINDOWS, _PROFILE_BYTES // (size * N_LANES)))
         run = np.repeat(np.arange(len(windows)), n_pieces)
         part = np.arange(len(run)) - offsets_of(n_pieces)[run]
         first, last = (starts[run] + windows[run] * cut // n_pieces[run] for cut in (part, part + 1))
         items = np.searchsorted(X.offsets, first, side="right") - 1
-        return cls(
-            X.letters, np.column_stack([first, last - first, items]), np.searchsorted(first, X.offsets)
-        )
+        offsets, table = np.searchsorted(first, X.offsets), np.column_stack([first, last - first, items])
+        return cls(X.letters, table, offsets, np.bincount(items, last - first, len(X)))
 
     def rows(self, items: slice) -> np.ndarray:
         """The pieces of these items, which are numbered from 0 again."""
@@ -58,15 +59,18 @@ class Diagonals:
         self._arguments = size, windows.length, np.array(windows.weights)
         self._pair_seconds = _STEP_SECONDS * (len(windows.weights) + 1) * (1 + windows.both_strands)
 
-    def seconds(self, X: Sequences, Y: Sequences) -> float:
-        rows, columns = self._costs(X), self._costs(Y)
-        return float(rows @ np.cumsum(columns) if X is Y else rows.sum() * columns.sum())
+    def count_windows(self, X: Sequences) -> np.ndarray:
+        """In each item, without those that hold an ambiguous letter."""
+        return self._pieces(X).n_windows
 
-    def tile_seconds(self, x_lengths: np.ndarray, y_lengths: np.ndarray) -> float:
-        return self._pair_seconds * x_lengths.sum() * y_lengths.sum()
+    def seconds(self, x: np.ndarray, y: np.ndarray, share: float) -> float:
+        return share * self.tile_seconds(x, y)
 
-    def self_seconds(self, X: Sequences) -> np.ndarray:
-        return self._costs(X) ** 2 + X.lengths * _ROW_SECONDS
+    def tile_seconds(self, x: np.ndarray, y: np.ndarray) -> float:
+        return self._costs(x).sum() * self._costs(y).sum()
+
+    def self_seconds(self, x: np.ndarray) -> np.ndarray:
+        return self._costs(x) ** 2 + x * _ROW_SECONDS
 
     def work(self, X: Sequences, Y: Sequences) -> Work:
         x_strands, y = self._strands(X), self._pieces(Y)
@@ -76,7 +80,9 @@ class Diagonals:
             for x in x_strands:
                 self._add(x.letters, x.rows(rows), y.letters, y.rows(columns), out)
 
-        return Work(fill, self._costs(X), self._costs(Y), height=64, width=16 * N_LANES)
+        return Work(
+            fill, self._costs(self.count_windows(X)), self._costs(y.n_windows), height=64, width=16 * N_LANES
+        )
 
     def self_values(self, X: Sequences) -> np.ndarray:
         x_strands, y, values = self._strands(X), self._pieces(X), np.zeros(len(X))
@@ -87,7 +93,7 @@ class Diagonals:
                     x.letters, x.rows(items), y.letters, y.rows(items), *self._arguments, values[items]
                 )
 
-        map_chunks(fill, self.self_seconds(X), "Self values")
+        map_chunks(fill, self.self_seconds(y.n_windows), "Self values")
         return values
 
     def _add(
@@ -108,5 +114,5 @@ class Diagonals:
             return [self._pieces(X), X.cached(self._owner, "reverse pieces", reverse)]
         return [self._pieces(X)]
 
-    def _costs(self, X: Sequences) -> np.ndarray:
-        return (np.maximum(X.lengths - self._windows.length, 0) + 6) * self._pair_seconds**0.5
+    def _costs(self, n_windows: np.ndarray) -> np.ndarray:
+        return (n_windows + 5) * self._pair_seconds**0.5

@@ -1,63 +1,89 @@
-"""Summing over pairs of windows through the words that are left when some places are masked."""
+"""Summing over pairs of windows by counting the words that are left when some places are masked."""
 
 import math
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from strucker._ext.kmers import pack
 from strucker._ext.masked_words import join
+from strucker._ext.simd.word_tables import PANEL_WIDTH, look_up
 from strucker.data.sequences import Sequences
+from strucker.engine.aligned import aligned_zeros
 from strucker.engine.config import thread_count
 from strucker.engine.counts import Counts
 from strucker.engine.memory import fits
-from strucker.engine.threads import PIECE_SECONDS, map_chunks
-from strucker.engine.tiles import Work
+from strucker.engine.products import CELL_SECONDS
+from strucker.engine.threads import map_chunks
+from strucker.engine.tiles import Fill, Work
 from strucker.kernels.sequence.hamming_weights import WindowWeights
 
-CALL_SECONDS = 2e-4
-LIST_SECONDS = 1.5e-8  # to pack one window and merge it with its equals
+_CALL_SECONDS = 2e-4
+_ITEM_SECONDS = 2e-5  # to start on one self value
+_LIST_SECONDS = 1.5e-8  # to pack one window and merge it with its equals
 
-_KEY_SECONDS = 8e-9  # to mask and count one window
-_MAX_KEYS = 2**17  # at a time, so that their hash table stays in the cache
-_JOIN_KEY_SECONDS = 1.5e-8  # to mask one window, and to list it or look it up
-_JOIN_HIT_SECONDS = 2e-9  # for each match that random letters would give; real ones give more
-_JOIN_LETTERS = 120_000  # along each side of a tile
-_JOIN_BYTES = 128  # for each of those letters
+_KEY_SECONDS = 1.5e-8  # to mask one window, and to list it or look it up
+_HIT_SECONDS = 2e-9  # for each match that random letters would give; real ones give more
+_TILE_LETTERS = 120_000  # along each side
+_LETTER_BYTES = 128
 _MAX_JOINED = 2**28  # letters of one sequence
 
+_HIDE_SECONDS = 3e-10  # one place of one value, in a table that stays in the cache
+_LOOKUP_SECONDS = 1.5e-9  # one word there
+_LOOKUP_SHARE = 16  # a tile spends so many times longer on its tables than it takes to build them
+_PANEL_WORDS = 2**16
+_MAX_VALUES = 2**29
 
-class Masks:
+
+class Masks(ABC):
     """Two windows add the weight of each mask that hides all their mismatches."""
 
     def __init__(self, owner: object, windows: WindowWeights, size: int) -> None:
         self._owner = owner
-        self._windows = windows
+        self._length = windows.length
         self._size = size
-        self._bits = size.bit_length()  # of a digit, whose highest value marks a hidden letter
         self._strands = 1 + windows.both_strands
-        self._weights = {}  # by the number of hidden places
-        if self._bits * windows.length < 63:
-            self._weights = {hidden: weight for hidden, weight in enumerate(windows.mask_weights()) if weight}
-        self._n_masks = sum(math.comb(windows.length, hidden) for hidden in self._weights) or math.inf
+        self._weights = np.array(windows.mask_weights())  # by the number of hidden places
+
+    def self_values(self, X: Sequences) -> np.ndarray:
+        fill, values = self._fill(X, X), np.empty((len(X), 1))
+
+        def fill_each(items: slice) -> None:
+            for item in (slice(i, i + 1) for i in range(items.start, items.stop)):
+                fill(item, item, values[item])
+
+        map_chunks(fill_each, self.self_seconds(X.lengths), "Self values")
+        return values[:, 0]
+
+    @abstractmethod
+    def self_seconds(self, x: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _fill(self, X: Sequences, Y: Sequences) -> Fill: ...
 
     def _words(self, X: Sequences, strands: int, base: int) -> Counts:
-        """Equal windows are merged, or a repeat would take quadratic time."""
-        parts = map_chunks(
-            lambda items: Counts.of(*self._window_keys(X[items], strands, base)), X.lengths * LIST_SECONDS
-        )
-        return Counts.concatenate(parts)
+        """Each item's packed windows. Equal ones are merged, or a repeat would take quadratic time."""
 
-    def _window_keys(self, X: Sequences, strands: int, base: int) -> tuple[np.ndarray, np.ndarray]:
-        keys = np.empty((len(X.letters), strands), np.uint64)
-        for column in range(strands):
-            letters = (X.reverse_complement() if column else X).letters
-            letters = np.where(letters < self._size, letters, 255)
-            pack(letters, X.offsets, base, self._windows.length, keys[:, column])
-        kept = np.flatnonzero(keys)
-        return keys.ravel()[kept], np.searchsorted(kept, X.offsets * strands)
+        def count(items: slice) -> Counts:
+            part = X[items]
+            keys = np.empty((len(part.letters), strands), np.uint64)
+            for column in range(strands):
+                letters = (part.reverse_complement() if column else part).letters
+                letters = np.where(letters < self._size, letters, 255)
+                pack(letters, part.offsets, base, self._length, keys[:, column])
+            return Counts.of(keys, part.offsets)
+
+        def count_all() -> Counts:
+            return Counts.concatenate(map_chunks(count, X.lengths * _LIST_SECONDS))
+
+        return X.cached(self._owner, f"words {strands} {base}", count_all)
+
+
+def _of_items(words: Counts, items: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return words.keys, words.values, words.offsets[items.start : items.stop + 1]
 
 
 class Joins(Masks):
@@ -67,68 +93,118 @@ class Joins(Masks):
     and long windows, which seldom match.
     """
 
-    def seconds(self, X: Sequences, Y: Sequences) -> float:
-        longest = max(X.lengths.max(), Y.lengths.max())
-        if longest > _MAX_JOINED or not fits(longest * _JOIN_BYTES * thread_count()):
-            return math.inf
-        sides = len(X.letters) + 1, len(Y.letters) + 1
-        return self._cell_seconds(X, Y) * sides[0] * sides[1] / (1 + (X is Y and len(X) > 1)) + CALL_SECONDS
+    def seconds(self, x: np.ndarray, y: np.ndarray, share: float) -> float:
+        (m, height), (n, width) = _tile_side(x), _tile_side(y)
+        n_tiles = share * len(x) / height * len(y) / width
+        return n_tiles * self._seconds(m, n) + _CALL_SECONDS if self._can_take(x, y) else math.inf
 
-    def tile_seconds(self, x_lengths: ArrayLike, y_lengths: ArrayLike) -> float:
-        m, n = float(np.sum(x_lengths)), float(np.sum(y_lengths))
-        keys = self._n_masks * (self._strands * m + n)
-        hits = sum(math.comb(self._windows.length, j) * self._size**j for j in self._weights) * m * n
-        hits *= self._strands / self._size**self._windows.length
-        return keys * _JOIN_KEY_SECONDS + hits * _JOIN_HIT_SECONDS
+    def tile_seconds(self, x: np.ndarray, y: np.ndarray) -> float:
+        return self._seconds(x.sum(), y.sum())
+
+    def self_seconds(self, x: np.ndarray) -> np.ndarray:
+        return self._seconds(x, x) + (_ITEM_SECONDS if self._can_take(x, x) else math.inf)
 
     def work(self, X: Sequences, Y: Sequences) -> Work:
-        x, y = self._packed(X, self._strands), self._packed(Y, 1)
-        groups = [self._masks(hidden) for hidden in self._weights]
-        masks = np.concatenate(groups)
-        weights = np.repeat(list(self._weights.values()), list(map(len, groups)))
+        (m, height), (n, width) = _tile_side(X.lengths), _tile_side(Y.lengths)
+        seconds = self._seconds(m, n)
+        rows, columns = (X.lengths + 1) / m, (Y.lengths + 1) / n
+        max_cells = max(height * width, Work.max_cells)
+        # A smaller tile would read its windows as often for fewer pairs.
+        patience = max(2 * seconds, Work.patience)
+        return Work(self._fill(X, Y), rows * seconds, columns, height, width, max_cells, patience)
+
+    def _fill(self, X: Sequences, Y: Sequences) -> Fill:
+        x, y = self._words(X, self._strands, 2**self._bits), self._words(Y, 1, 2**self._bits)
+        digits = [(2**self._bits - 1) << self._bits * place for place in range(self._length)]
+        groups = [list(map(sum, combinations(digits, hidden))) for hidden in self._n_masks]
+        masks = np.concatenate([np.array(group, np.uint64) for group in groups])
+        weights = np.repeat(self._weights[list(self._n_masks)], list(self._n_masks.values()))
 
         def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
             out.fill(0)
-            x_side = x.keys, x.values, x.offsets[rows.start : rows.stop + 1]
-            join(*x_side, y.keys, y.values, y.offsets[columns.start : columns.stop + 1], masks, weights, out)
+            join(*_of_items(x, rows), *_of_items(y, columns), masks, weights, out)
 
-        (m, n), costs = map(self._tile_letters, (X, Y)), (X.lengths + 1.0, Y.lengths + 1.0)
-        height, width = (max(round(side / cost.mean()), 1) for side, cost in zip((m, n), costs, strict=True))
-        # A smaller tile would read its windows as often for fewer pairs, so none admits to taking long.
-        seconds = min(self._cell_seconds(X, Y), PIECE_SECONDS / (m * n))
-        return Work(fill, costs[0] * seconds, costs[1], height, width, max(height * width, Work.max_cells))
+        return fill
 
-    def self_seconds(self, X: Sequences) -> np.ndarray:
-        return (X.lengths + 1) * (self._strands * self._n_masks * _KEY_SECONDS)
+    def _seconds(self, m: Any, n: Any) -> Any:
+        """For a tile with so many letters on its sides."""
+        n_keys = float(sum(self._n_masks.values())) * (self._strands * m + n)
+        chance = sum(count / self._size ** (self._length - hidden) for hidden, count in self._n_masks.items())
+        return n_keys * _KEY_SECONDS + chance * self._strands * m * n * _HIT_SECONDS
 
-    def self_values(self, X: Sequences) -> np.ndarray:
-        def add_up(items: slice) -> np.ndarray:
-            values = np.zeros(items.stop - items.start)
-            for hidden, weight in self._weights.items():
-                values += weight * sum(part.self_values for part in self._count(X[items], hidden))
-            return values
+    def _can_take(self, x: np.ndarray, y: np.ndarray) -> bool:
+        longest = max(x.max(), y.max())
+        most_pairs = self._strands * int(x.max()) * int(y.max()) * sum(self._n_masks.values())
+        is_small = self._bits * self._length < 64 and longest <= _MAX_JOINED and most_pairs < 2**63
+        return is_small and fits(longest * _LETTER_BYTES * thread_count())
 
-        return np.concatenate(map_chunks(add_up, self.self_seconds(X), "Self values")) / self._strands
+    @property
+    def _bits(self) -> int:
+        return (self._size - 1).bit_length()
 
-    def _count(self, X: Sequences, hidden: int) -> Iterator[Counts]:
-        """The spectra under all masks that hide so many places, a group of masks at a time."""
-        (keys, offsets), masks = self._window_keys(X, self._strands, 2**self._bits), self._masks(hidden)
-        step = max(_MAX_KEYS // (len(keys) + 1), 1)
-        for first in range(0, len(masks), step):
-            yield Counts.of(keys[:, None] | masks[first : first + step], offsets)
+    @cached_property
+    def _n_masks(self) -> dict[int, int]:
+        """For each number of hidden places that has a weight."""
+        return {hidden: math.comb(self._length, hidden) for hidden in np.flatnonzero(self._weights).tolist()}
 
-    def _masks(self, hidden: int) -> np.ndarray:
-        digits = [(2**self._bits - 1) << self._bits * place for place in range(self._windows.length)]
-        return np.array(list(map(sum, combinations(digits, hidden))), np.uint64)
 
-    def _cell_seconds(self, X: Sequences, Y: Sequences) -> float:
-        m, n = self._tile_letters(X), self._tile_letters(Y)
-        return self.tile_seconds(m, n) / (m * n)
+def _tile_side(lengths: np.ndarray) -> tuple[float, int]:
+    """Its letters and its items: few enough for the cache and for several tiles."""
+    typical = lengths.mean() + 1
+    n_items = math.ceil(min(_TILE_LETTERS / typical, len(lengths) / 4, 1024))
+    return n_items * typical, n_items
 
-    def _tile_letters(self, X: Sequences) -> float:
-        """Few enough for the cache and for several tiles, but at least one sequence."""
-        typical, total = len(X.letters) / len(X) + 1, len(X.letters) + len(X)
-        return max(min(_JOIN_LETTERS, total / 4, 1024 * typical), typical)
 
-    def _packed(self, X: Sequences, strands: int) -> Counts:
-        return X.cached(self._owner, f"packed {strands}", lambda: self._words(X, strands, 2**self._bits))
+class Tables(Masks):
+    """An item becomes a table with the score of every possible word, in which the others look up theirs.
+
+    A pair then costs one step for each window. That pays where words are few, or sequences many or long.
+    """
+
+    def seconds(self, x: np.ndarray, y: np.ndarray, share: float) -> float:
+        fewer, more = sorted((x, y), key=len)
+        each = self._table_seconds + share * self._lookup_seconds(more, len(fewer)).sum()
+        return len(fewer) * each + (x.sum() + y.sum()) * _LIST_SECONDS + _CALL_SECONDS
+
+    def tile_seconds(self, x: np.ndarray, y: np.ndarray) -> float:
+        """The first side is the one with the tables."""
+        return len(x) * (self._table_seconds + self._lookup_seconds(y, len(x)).sum())
+
+    def self_seconds(self, x: np.ndarray) -> np.ndarray:
+        return _ITEM_SECONDS + self._table_seconds + x * (1 + self._strands) * _LIST_SECONDS
+
+    def work(self, X: Sequences, Y: Sequences) -> Work:
+        if len(X) > len(Y):
+            return self.work(Y, X).transposed()
+        costs, panel = self._lookup_seconds(Y.lengths, len(X)), self._panel_width(len(X))
+        enough = math.ceil(_LOOKUP_SHARE * self._table_seconds / costs.mean())
+        height, width = 1 if panel == 1 else panel * min(len(X) // 64 + 1, 16), min(max(enough, 1024), len(Y))
+        costs[::width] += self._table_seconds
+        # A panel that is not full takes as long as a full one.
+        patience = max(2 * panel * costs[:width].sum(), Work.patience)
+        return Work(self._fill(X, Y), np.ones(len(X)), costs, height, width, patience=patience)
+
+    def _fill(self, X: Sequences, Y: Sequences) -> Fill:
+        x, y = self._words(X, self._strands, self._size), self._words(Y, 1, self._size)
+
+        def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
+            levels = aligned_zeros(len(self._weights), self._size**self._length, self._panel_width(len(out)))
+            look_up(*_of_items(x, rows), *_of_items(y, columns), self._size, self._weights, levels, out)
+
+        return fill
+
+    def _panel_width(self, n_items: int) -> int:
+        """Several items share a table, unless it is large."""
+        return PANEL_WIDTH if n_items > 2 and self._size**self._length <= _PANEL_WORDS else 1
+
+    def _lookup_seconds(self, lengths: np.ndarray, n_tables: int) -> np.ndarray:
+        n_words, panel = float(self._size) ** self._length, self._panel_width(n_tables)
+        seconds = _LOOKUP_SECONDS * (1 if n_words * panel <= 2**16 else 3) / panel
+        return np.minimum(lengths, n_words) * seconds + CELL_SECONDS
+
+    @cached_property
+    def _table_seconds(self) -> float:
+        n_values = len(self._weights) * float(self._size) ** self._length
+        if n_values > _MAX_VALUES or not fits(8 * n_values * thread_count()):
+            return math.inf
+        return n_values * self._length * _HIDE_SECONDS * (1 if n_values < 2**20 else 2)

@@ -1,7 +1,6 @@
 """The local alignment kernel."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,49 +19,9 @@ _CELL_SECONDS = 1.2e-9  # in all lanes
 _LOG_SECONDS = 1e-7
 _TILE_LETTERS = 4000  # of rows, which share the work of loading each column
 _MAX_EXPONENT = 1e100  # of a score or gap cost times beta, so that their sums stay finite
+_CERTAIN_OVERFLOW = 60  # with scores this high, a few letters that match by chance leave the range of float64
 
-
-@dataclass(frozen=True)
-class Scoring:
-    """What an alignment scores, with beta multiplied in. `scores` is indexed by two letter codes."""
-
-    scores: np.ndarray
-    gap_open: float
-    gap_extend: float
-
-    def work(self, X: Sequences, Y: Sequences) -> Work:
-        def compare(x: Rows, y: Rows, out: np.ndarray) -> None:
-            align(*x, *y, longest_first(y), self.scores, self.gap_open, self.gap_extend, out)
-
-        self._check_duration(X, Y)
-        fill = lane_fill(compare, (X.letters, X.offsets), (Y.letters, Y.offsets), N_LANES)
-        seconds = _CELL_SECONDS / min(max(len(X), len(Y)), N_LANES)
-        height = min(math.ceil(_TILE_LETTERS / (X.lengths.mean() + 1)), 32)
-        return Work(fill, (X.lengths + 4) * seconds, Y.lengths + 4.0, height=height, width=32 * N_LANES)
-
-    def self_values(self, X: Sequences) -> np.ndarray:
-        self._check_duration(X, X)
-        values = np.empty(len(X))
-
-        def fill(chunk: slice) -> None:
-            offsets = X.offsets[chunk.start : chunk.stop + 1]
-            align_with_itself(X.letters, offsets, *self._arguments, values[chunk])
-
-        map_chunks(fill, _CELL_SECONDS * (X.lengths + 4.0) ** 2, "Self values")
-        return values
-
-    @property
-    def _arguments(self) -> tuple[np.ndarray, float, float]:
-        return self.scores, self.gap_open, self.gap_extend
-
-    def _check_duration(self, X: Sequences, Y: Sequences) -> None:
-        cells = float(X.lengths.max()) * Y.lengths.max()
-        if band_height(*self._arguments):
-            check_duration(X, Y, cells * _CELL_SECONDS, "Use SubstringKernel, whose time is linear.")
-        else:
-            check_duration(
-                X, Y, cells * _LOG_SECONDS, "Scores this large are summed in logarithms: lower beta."
-            )
+Scoring = tuple[np.ndarray, float, float]  # a score for each two letter codes, and the two gap costs
 
 
 class LocalAlignmentKernel(ResidueKernel, NormalizedKernel):
@@ -126,21 +85,41 @@ class LocalAlignmentKernel(ResidueKernel, NormalizedKernel):
         self.scoring()
 
     def raw_work(self, X: Sequences, Y: Sequences) -> Work:
-        return self.scoring().work(X, Y)
+        scoring = scores, gap_open, gap_extend = self.scoring()
+        _check_duration(X, Y, scoring)
+
+        def compare(x: Rows, y: Rows, out: np.ndarray) -> None:
+            align(*x, *y, longest_first(y), scores, gap_open, gap_extend, out)
+
+        fill = lane_fill(compare, (X.letters, X.offsets), (Y.letters, Y.offsets), N_LANES)
+        seconds = _CELL_SECONDS / min(max(len(X), len(Y)), N_LANES)
+        height = min(math.ceil(_TILE_LETTERS / (X.lengths.mean() + 1)), 32)
+        return Work(fill, (X.lengths + 4) * seconds, Y.lengths + 4.0, height=height, width=32 * N_LANES)
 
     def raw_diagonal(self, X: Sequences) -> np.ndarray:
-        return self.scoring().self_values(X)
+        scoring, values = self.scoring(), np.empty(len(X))
+        _check_duration(X, X, scoring)
+
+        def fill(chunk: slice) -> None:
+            align_with_itself(X.letters, X.offsets[chunk.start : chunk.stop + 1], *scoring, values[chunk])
+
+        map_chunks(fill, _CELL_SECONDS * (X.lengths + 4.0) ** 2, "Self values")
+        return values
 
     def scoring(self) -> Scoring:
-        try:
-            scores = score_table(self.matrix, self.residues)
-        except ValueError as error:
-            rule = str(error)
-        else:
-            beta, costs = float(self.beta), (float(self.gap_open), float(self.gap_extend))
-            if beta * max(float(np.abs(scores).max()), *costs) > _MAX_EXPONENT:
-                reject(
-                    self, "beta", f"such that it times each score and gap cost is at most {_MAX_EXPONENT:g}"
-                )
-            return Scoring(beta * scores, beta * costs[0], beta * costs[1])
-        reject(self, "matrix", rule)
+        """With beta multiplied in."""
+        scores, beta = score_table(self, self.residues), float(self.beta)
+        if (
+            beta * max(float(np.abs(scores).max()), float(self.gap_open), float(self.gap_extend))
+            > _MAX_EXPONENT
+        ):
+            reject(self, "beta", f"such that it times each score and gap cost is at most {_MAX_EXPONENT:g}")
+        return beta * scores, beta * float(self.gap_open), beta * float(self.gap_extend)
+
+
+def _check_duration(X: Sequences, Y: Sequences, scoring: Scoring) -> None:
+    cells = float(X.lengths.max()) * Y.lengths.max()
+    if not band_height(*scoring) and (X is Y or scoring[0].max() > _CERTAIN_OVERFLOW):
+        remedy = "Scores or gap costs this large are summed in logarithms: lower beta."
+        check_duration(X, Y, cells * _LOG_SECONDS, remedy)
+    check_duration(X, Y, cells * _CELL_SECONDS, "Use SubstringKernel, whose time is linear.")

@@ -7,10 +7,11 @@ import numpy as np
 
 from strucker._parameters import check_integer, check_number, reject
 from strucker.data.sequences import Sequences
+from strucker.engine.products import dense_product
 from strucker.engine.tiles import Work, compute
 from strucker.kernels.normalization import Normalize, NormalizedKernel
 from strucker.kernels.sequence.base import SequenceKernel
-from strucker.kernels.sequence.subsequence_methods import UNSCALED_ORDERS, Expansion, Recurrence, product
+from strucker.kernels.sequence.subsequence_methods import UNSCALED_ORDERS, Expansion, Recurrence
 
 MAX_ORDER = 500  # beyond it, the weight of an order that matters could underflow
 _SMALLEST = 1e-280  # below it, a self value may have lost terms
@@ -86,7 +87,7 @@ class SubsequenceKernel(SequenceKernel, NormalizedKernel):
             columns = self._features(expansion, Y)
             # The features of text are in the letters of Y, so those of X hold for this call only.
             rows = self._features(expansion, X) if X.alphabet or X is Y else expansion.features(X)
-            work = product(rows, columns)
+            work = dense_product(rows, columns)
         else:
             work = recurrence.work(X, Y)
         scales = self._extremes(X), self._extremes(Y)

@@ -10,7 +10,7 @@ from strucker._ext.simd.subsequence import N_LANES, UNROLLED, compare, features
 from strucker.data.ragged import offsets_of
 from strucker.data.sequences import Sequences
 from strucker.engine.memory import fits
-from strucker.engine.products import CELL_SECONDS, MULTIPLY_ADD_SECONDS, dense_product
+from strucker.engine.products import MULTIPLY_ADD_SECONDS
 from strucker.engine.threads import map_chunks
 from strucker.engine.tiles import Work
 from strucker.kernels.sequence.pairwise import Rows, check_duration, lane_fill, longest_first
@@ -21,7 +21,6 @@ _MATCH_SECONDS = 3.2e-9
 _PADDING = 24  # what each sequence costs there beside its letters, counted in letters
 _WORD_SECONDS = 6e-10 / N_LANES  # one open subsequence at one letter
 _LOG_SECONDS = 6e-8  # one order of one cell, in logarithms
-_FEW_ROWS = 400
 _SAMPLE = 4096  # letters that tell how often cells match
 _REMEDY = "Lower n, or use SubstringKernel, whose time is linear."
 
@@ -124,7 +123,8 @@ def _match_rate(X: Sequences, Y: Sequences) -> float:
     # The lowest byte tells enough letters apart, and an odd step does not fall in line with most repeats.
     samples = (side.letters[:: len(side.letters) // _SAMPLE | 1].astype(np.uint8) for side in (X, Y))
     x, y = (np.bincount(sample, minlength=256) / max(len(sample), 1) for sample in samples)
-    return float(x @ y)
+    size = X.alphabet.size if X.alphabet else None  # ambiguous letters match nothing
+    return float(x[:size] @ y[:size])
 
 
 class Expansion:
@@ -166,16 +166,3 @@ class Expansion:
 
     def _letter_seconds(self) -> float:
         return 2 * self._size ** (self._top - 1) * _WORD_SECONDS + self._top * 5e-9
-
-
-def product(X: np.ndarray, Y: np.ndarray) -> Work:
-    """The inner products of features. BLAS is slow on tiles of a few long rows, so those split by columns."""
-    if X is not Y or len(X) > _FEW_ROWS or X.shape[1] < 16 * len(X):
-        return dense_product(X, Y)
-    seconds = np.full(X.shape[1], len(X) ** 2 * MULTIPLY_ADD_SECONDS / 2)
-    matrix = np.sum(map_chunks(lambda part: X[:, part] @ X[:, part].T, seconds), axis=0)
-
-    def fill(rows: slice, columns: slice, out: np.ndarray) -> None:
-        out[:] = matrix[rows, columns]
-
-    return Work.uniform(fill, matrix.shape, CELL_SECONDS)

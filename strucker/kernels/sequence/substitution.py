@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from strucker._parameters import reject
 from strucker.data.alphabets import DNA, PROTEIN, Alphabet
 
 
-def score_table(matrix: Any, alphabet: Alphabet) -> np.ndarray:
-    """The score of each pair of symbols, from None, a name or a Biopython matrix.
-
-    Raises ValueError with the rule that `matrix` breaks.
-    """
-    if matrix is None:
-        matrix = "NUC.4.4" if alphabet is DNA else "BLOSUM62"
-    return _named_table(matrix.upper(), alphabet) if isinstance(matrix, str) else _table(matrix, alphabet)
+def score_table(owner: Any, alphabet: Alphabet) -> np.ndarray:
+    """The score of each pair of symbols, from the owner's `matrix`: None, a name or a Biopython matrix."""
+    matrix = ("NUC.4.4" if alphabet is DNA else "BLOSUM62") if owner.matrix is None else owner.matrix
+    try:
+        return _named_table(matrix.upper(), alphabet) if isinstance(matrix, str) else _table(matrix, alphabet)
+    except ValueError as error:
+        rule = str(error)
+    reject(owner, "matrix", rule)
 
 
 @cache

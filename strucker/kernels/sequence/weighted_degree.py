@@ -58,13 +58,16 @@ class WeightedDegreeKernel(SequenceKernel, NormalizedKernel):
             out.fill(0)
             compare(*x, *y, longest_first(y), self.degree, self.shift, out)
 
+        self._check_duration(X, Y)
         lanes = min(max(len(X), len(Y)), N_LANES)
         rows = np.sqrt(self._seconds(X) / lanes + CELL_SECONDS)
         columns = rows if X is Y else np.sqrt(self._seconds(Y) / lanes + CELL_SECONDS)
         fill = lane_fill(compare_tile, (X.ranks_in(Y), X.offsets), (Y.ranks, Y.offsets), N_LANES)
-        return Work(fill, rows, columns, height=64, width=16 * N_LANES)
+        height = min(max(len(X) // 12, 64), 256)  # threads get in each other's way on tiles of a millisecond
+        return Work(fill, rows, columns, height, width=1024, max_cells=2**19)
 
     def raw_diagonal(self, X: Sequences) -> np.ndarray:
+        self._check_duration(X, X)
         letters, values = X.ranks, np.empty(len(X))
 
         def fill(chunk: slice) -> None:
@@ -77,8 +80,8 @@ class WeightedDegreeKernel(SequenceKernel, NormalizedKernel):
 
     def _seconds(self, X: Sequences) -> np.ndarray:
         """For each sequence against its like."""
-        if not self.shift:
-            return _POSITION_SECONDS * X.lengths
-        seconds = _POSITION_SECONDS * X.lengths * (2 * np.minimum(self.shift, X.lengths) + 1)
-        check_duration(X, X, seconds.max(), "Lower shift.")
-        return seconds
+        return _POSITION_SECONDS * X.lengths * np.minimum(2.0 * self.shift + 1, X.lengths)
+
+    def _check_duration(self, X: Sequences, Y: Sequences) -> None:
+        shorter, longer = sorted(float(side.lengths.max()) for side in (X, Y))
+        check_duration(X, Y, _POSITION_SECONDS * shorter * min(2.0 * self.shift + 1, longer), "Lower shift.")

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from strucker import GappedKmerKernel, KernelSVC, MismatchKernel, SpectrumKernel, check_kernel, read
-from strucker._ext.masked_words import join
-from strucker.engine.tiles import compute
-from strucker.kernels.sequence import hamming_diagonals, hamming_masks, hamming_tables
+from strucker.engine.tiles import compute, plan
+from strucker.kernels.sequence import hamming_diagonals, hamming_masks
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
@@ -90,8 +89,7 @@ def test_estimated_weights_equal_the_truncated_least_squares_estimate(length, k)
 
 @pytest.mark.usefixtures("tiny_pieces")
 @pytest.mark.parametrize(("alphabet", "letters"), [("dna", "ACGT"), ("protein", AMINO_ACIDS)])
-def test_long_sequences_in_many_pieces(alphabet, letters, monkeypatch):
-    monkeypatch.setattr(hamming_masks, "_MAX_KEYS", 2000)
+def test_long_sequences_in_many_pieces(alphabet, letters):
     X = [*mutants(3, 700, letters), "A" * 600, "A" * 300 + "-" + "C" * 40]
     Y = [*mutants(70, 30, letters), *X]
     expected = [[gapped_by_definition(x, y, 7, 4, letters=letters) for y in Y] for x in X]
@@ -114,31 +112,56 @@ def test_a_small_tile_builds_no_large_table(monkeypatch):
     X, kernel = mutants(2, 60_000), GappedKmerKernel("dna", 9, 6)
     x = kernel.encode([*X, "ACGTACGTACGT"])
     work, out = kernel.raw_work(x, x), np.empty((1, 1))
-    monkeypatch.delattr(hamming_tables, "fill_table")
+    monkeypatch.delattr(hamming_masks, "look_up")
     work.fill(slice(2, 3), slice(2, 3), out)
     assert out.item() == gapped_by_definition("ACGTACGTACGT", "ACGTACGTACGT", 9, 6)
-    with pytest.raises(NameError, match="fill_table"):
+    with pytest.raises(NameError, match="look_up"):
         work.fill(slice(0, 1), slice(0, 1), out)
 
 
-def test_joined_counts_beyond_64_bits():
-    words = np.ones(1, np.uint64), np.array([2.0**30]), np.arange(2)
-    join(*words, *words, np.arange(40, dtype=np.uint64), np.ones(40), out := np.zeros((1, 1)))
-    assert out.item() == 40 * 2**60
+def test_joins_decline_counts_beyond_64_bits(monkeypatch):
+    monkeypatch.setattr(hamming_masks, "fits", lambda n_bytes: True)
+    joins, long = MismatchKernel("dna", 20)._methods()[1], np.array([2**28])
+    assert joins.seconds(long // 4, long, 1) < joins.seconds(long, long, 1) == math.inf
 
 
 def test_long_sequences_take_linear_time_with_or_without_room_for_tables(monkeypatch):
     X, kernel = mutants(3, 80_000), GappedKmerKernel("dna", 10, 9, reverse_complement=True, normalize=None)
     monkeypatch.delattr(hamming_diagonals, "compare")
     by_tables = compute(kernel._methods()[2].work(*[kernel.encode(X)] * 2), symmetric=True)
-    monkeypatch.setattr(hamming_tables, "fits", lambda n_bytes: False)
-    monkeypatch.delattr(hamming_tables, "fill_table")
+    monkeypatch.setattr(hamming_masks, "_MAX_VALUES", 0)
+    monkeypatch.delattr(hamming_masks, "look_up")
     assert_array_equal(kernel(X), by_tables)
 
 
 def test_a_pair_that_would_take_hours_is_refused():
     with pytest.raises(ValueError, match="limit for one pair"):
         GappedKmerKernel("dna", 30, 20)(["ACGT" * 4 * 10**6])
+
+
+def test_windows_with_an_ambiguous_letter_do_not_count_towards_the_hour():
+    x, kernel = mutants(1, 300)[0], GappedKmerKernel("dna", 100, 1, normalize=None)
+    assert kernel([x + "N" * 3 * 10**6]).item() == gapped_by_definition(x, x, 100, 1)
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "letters", "length"), [("dna", "ACGT", 31), ("protein", AMINO_ACIDS, 12)]
+)
+def test_the_longest_windows_that_fit_in_a_key(alphabet, letters, length):
+    X = [*mutants(4, 90, letters, rate=0.03), letters[-1] * 40, letters[0] * 40]
+    expected = [[gapped_by_definition(x, y, length, length - 2, letters=letters) for y in X] for x in X]
+    assert_all_methods_give(expected, GappedKmerKernel(alphabet, length, length - 2, normalize=None), X, X)
+
+
+@pytest.mark.parametrize(
+    ("method", "kernel"), [(1, MismatchKernel("dna", 14)), (2, MismatchKernel("dna", 8))]
+)
+def test_masks_declare_their_cost_and_keep_their_large_tiles(method, kernel):
+    X, method = kernel.encode(mutants(64, 20_000, rate=1)), kernel._methods()[method]
+    work = method.work(X, X)
+    assert work.seconds() == pytest.approx(method.seconds(X.lengths, X.lengths, 1), rel=0.5)
+    (rows, _), _ = next(plan(work, False, work.seconds()))
+    assert rows.stop >= 7
 
 
 def test_no_mismatch_is_the_spectrum():

@@ -99,12 +99,9 @@ def test_a_later_and_better_alignment_survives_rescaling():
 )
 def test_long_matches_and_repeats_stay_on_the_fast_path(alphabet, letters, parameters):
     kernel = LocalAlignmentKernel(alphabet, **parameters)
-    X, scoring = (
-        kernel.encode([*random_sequences([1500, 1400], letters), letters[-2] * 1300]),
-        kernel.scoring(),
-    )
-    items, gaps = (X.letters, X.offsets), (scoring.gap_open, scoring.gap_extend)
-    assert align(*items, *items, np.arange(3), scoring.scores, *gaps, np.empty((3, 3))) == 0
+    X = kernel.encode([*random_sequences([1500, 1400], letters), letters[-2] * 1300])
+    items = X.letters, X.offsets
+    assert align(*items, *items, np.arange(3), *kernel.scoring(), np.empty((3, 3))) == 0
 
 
 def test_dna_uses_nuc44():
@@ -169,3 +166,8 @@ def test_a_float32_beta_loses_no_digits():
 def test_a_pair_that_would_take_hours_is_refused(beta, length):
     with pytest.raises(ValueError, match="limit for one pair"):
         LocalAlignmentKernel("dna", beta=beta)(["A" * length])
+
+
+def test_forbidding_gaps_does_not_refuse_a_pair_that_may_take_a_minute():
+    kernel = LocalAlignmentKernel("dna", gap_open=1000, normalize=None)
+    assert kernel.raw_work(kernel.encode(["A" * 200_000]), kernel.encode(["C" * 200_000])).seconds() < 100

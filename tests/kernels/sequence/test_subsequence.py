@@ -101,6 +101,12 @@ def test_a_pair_that_would_take_hours_is_refused():
         SubsequenceKernel("dna", n=20)(["ACG" * 10**6])
 
 
+def test_ambiguous_letters_do_not_count_as_matches_towards_the_hour():
+    kernel = SubsequenceKernel("protein", n=9, normalize=None)
+    X = kernel.encode(["X" * 10**6 + "MKWVTFHCLL"])
+    assert kernel.raw_work(X, X).seconds() < 1000
+
+
 def test_cat_and_car():
     K = SubsequenceKernel("text", 2, 0.5, min_n=1, normalize=None)(["cat", "car"])
     np.testing.assert_allclose(K, [[0.890625, 0.5625], [0.5625, 0.890625]], rtol=1e-14)

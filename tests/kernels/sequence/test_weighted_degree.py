@@ -64,6 +64,11 @@ def test_impossible_parameters(parameters):
         WeightedDegreeKernel("dna", **parameters)(["ACGT"])
 
 
+def test_a_short_sequence_may_slide_along_a_long_one():
+    value = WeightedDegreeKernel("dna", 1, shift=10**7, normalize=None)(["A" * 3 * 10**6], ["A"]).item()
+    assert value == pytest.approx(1 + np.sum(0.5 / np.arange(2, 3 * 10**6 + 1)))
+
+
 def test_a_pair_that_would_take_hours_is_refused():
     with pytest.raises(ValueError, match=r"limit for one pair.*Lower shift"):
         WeightedDegreeKernel("dna", shift=10**7)(["A" * 3 * 10**6])
