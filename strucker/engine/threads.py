@@ -134,6 +134,9 @@ def _change_caps(change: Callable[[int], None], count: int) -> None:
         change(count)
         for library, uncapped in zip(_blas(), _blas_uncapped, strict=True):
             library.set_num_threads(min([uncapped, *_blas_caps]))
+            # threadpoolctl 3.8 ignores other threads until this one lets go, and one of them may be the last.
+            if hasattr(library, "clear_controlling_thread"):
+                library.clear_controlling_thread()
 
 
 @cache

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from strucker import SpectrumKernel, config_context, get_config, set_config
 from strucker.engine import progress
 from strucker.engine.config import thread_count
-from strucker.engine.threads import map_chunks
+from strucker.engine.threads import capped_blas, map_chunks
 
 SLOW = np.full(50, 0.02)
 
@@ -75,6 +75,28 @@ def test_calls_from_several_threads_and_after_fork():
     assert threadpool_info() == blas
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(threaded_sum).get(60) == expected
+
+
+def test_whichever_thread_ends_last_restores_blas():
+    def counts():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    def set_count(count):
+        setter = threading.Thread(target=threadpool_limits, args=(count, "blas"))  # it keeps no control
+        setter.start()
+        setter.join()
+
+    before, first, second = max(counts(), default=1), capped_blas(1), capped_blas(1)
+    set_count(2)
+    with ThreadPoolExecutor(1) as other:
+        other.submit(first.__enter__).result()
+        with second:
+            other.submit(first.__exit__, None, None, None).result()
+            during = counts()
+        after = counts()
+    set_count(before)
+    assert during <= {1}
+    assert after <= {2}
 
 
 def test_thread_settings(monkeypatch):
