@@ -240,6 +240,10 @@ def test_measurements_are_not_classes(y):
 def test_misuse_is_named():
     with pytest.raises(ValueError, match=r"some of the classes in y, \[0, 1\]"):
         ProfileHMM("protein", classes=[2]).fit(ROWS, [0, 0, 1, 1])
+    with pytest.raises(ValueError, match="needs y"):
+        ProfileHMM("protein", classes=[2]).fit(ROWS)
+    with pytest.raises(ValueError, match="profiles must be None or profiles"):
+        ProfileHMM("protein", profiles="fn3.hmm").fit(ROWS)
     with pytest.raises(ValueError, match="no residues"):
         ProfileHMM("protein").fit(["", "--"])
     profile = random_profile(5)

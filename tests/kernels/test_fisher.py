@@ -163,3 +163,8 @@ def test_a_model_is_saved_and_loaded(model, X, tmp_path):
     fitted = CrossFitClassifier(KernelSVC(FisherKernel(model, "full", likelihood_weight=1))).fit(X, LABELS)
     save(fitted, tmp_path / "model")
     np.testing.assert_allclose(load(tmp_path / "model").decision_function(X), fitted.decision_function(X))
+
+
+def test_it_cannot_learn_from_nothing():
+    with pytest.raises(ValueError, match="at least one training item"):
+        FisherKernel(CategoricalHMM("dna")).fit([])

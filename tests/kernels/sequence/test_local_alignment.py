@@ -140,6 +140,7 @@ def test_keeps_the_contract(normalize):
         (LocalAlignmentKernel("dna", "BLOSUM62"), "matrix for dna"),
         (LocalAlignmentKernel("protein", "NUC.4.4"), "matrix for protein"),
         (LocalAlignmentKernel("protein", np.eye(20)), "Biopython matrix"),
+        (LocalAlignmentKernel("dna", substitution_matrices.Array("ACGT", 2, np.tri(4))), "symmetric"),
         (LocalAlignmentKernel("text"), "alphabet must be"),
         (LocalAlignmentKernel("dna", gap_open=-11), "gap_open must be a number of at least 0"),
         (LocalAlignmentKernel("dna", beta=0), "beta must be"),

@@ -157,6 +157,8 @@ def test_self_values_that_overflow_are_rescaled(monkeypatch):
     monkeypatch.setattr(SubsequenceKernel, "_recurrence", lambda self: replace(recurrence, seed=seed))
     assert kernel.log_scales(kernel.encode(X)) is not None
     np.testing.assert_allclose(kernel(X), expected, rtol=1e-9)
+    with pytest.raises(OverflowError, match="gradient in decay"):
+        kernel.set_params(decay_bounds=(0.5, 1))(X, eval_gradient=True)
 
 
 @pytest.mark.usefixtures("each_method", "tiny_pieces")
