@@ -7,14 +7,14 @@ import numpy as np
 _LINE_BYTES = 64
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """An array of float64 that starts on a cache line.
+def aligned_zeros(*shape: int, dtype: type = np.float64) -> np.ndarray:
+    """An array that starts on a cache line.
 
     >>> aligned_zeros(3, 5).ctypes.data % 64
     0
     """
-    room = np.zeros(math.prod(shape) + _LINE_BYTES // 8)
-    return np.ndarray(shape, np.float64, room.data, -room.ctypes.data % _LINE_BYTES)
+    room: np.ndarray = np.zeros(math.prod(shape) + _LINE_BYTES, dtype)
+    return np.ndarray(shape, dtype, room.data, -room.ctypes.data % _LINE_BYTES)
 
 
 def aligned_copy(values: np.ndarray, width: int | None = None) -> np.ndarray:

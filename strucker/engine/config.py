@@ -44,7 +44,8 @@ def set_config(**settings: Any) -> None:
     Parameters
     ----------
     n_threads : int or None
-        None uses every core, within `OMP_NUM_THREADS` and the container's quota.
+        None uses every core, within `OMP_NUM_THREADS` and the container's quota. A number also caps
+        the BLAS threads of a model.
     progress : bool or None
         Whether jobs that pass two seconds show a bar. None shows it on a terminal or in a notebook.
     device : {"cpu"}

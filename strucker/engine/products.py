@@ -8,6 +8,7 @@ import numpy as np
 from strucker._ext.counts import count_columns, invert
 from strucker._ext.simd.count_product import PANEL_WIDTH, common_columns, rare_columns
 from strucker.data.ragged import offsets_of
+from strucker.engine.aligned import aligned_zeros
 from strucker.engine.counts import Counts, KeyTable
 from strucker.engine.memory import check_memory
 from strucker.engine.tiles import Work
@@ -102,4 +103,4 @@ class CountIndex:
 def _zero_panels(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
     check_memory(n_bytes, f"Indexing {shape[1]:,} common features", "Compare fewer items at a time.")
-    return np.zeros(shape, dtype)
+    return aligned_zeros(*shape, dtype=dtype)

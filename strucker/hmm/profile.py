@@ -194,6 +194,9 @@ def _are_profiles(value: Any) -> bool:
 
 def _has_classes(y: Any) -> bool:
     """Whole numbers that are mostly distinct are measurements."""
-    if y is None or type_of_target(y) not in ("binary", "multiclass"):
+    if y is None:
         return False
-    return np.asarray(y).dtype.kind not in "iuf" or len(np.unique(y)) <= max(len(y) / 2, 2)
+    y = np.array(np.asarray(y).tolist())  # scikit-learn does not look at numbers in an array of objects
+    if type_of_target(y) not in ("binary", "multiclass"):
+        return False
+    return y.dtype.kind not in "iuf" or len(np.unique(y)) <= max(len(y) / 2, 2)

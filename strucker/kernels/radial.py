@@ -34,6 +34,7 @@ class Radial(Wrapper):
 
     Examples
     --------
+    >>> from strucker import LinearKernel
     >>> Radial(LinearKernel()).fit([[0], [3], [4]]).length_scale_
     3.0
     """

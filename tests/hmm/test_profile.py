@@ -237,6 +237,11 @@ def test_measurements_are_not_classes(y):
     assert len(ProfileHMM("protein").fit(ROWS, y).profiles_) == 1
 
 
+def test_numbered_classes_may_come_as_objects():
+    model = ProfileHMM("protein", n_profiles=1).fit(ROWS, np.array([0, 0, 1, 1], object))
+    assert len(model.profiles_) == 2
+
+
 def test_misuse_is_named():
     with pytest.raises(ValueError, match=r"some of the classes in y, \[0, 1\]"):
         ProfileHMM("protein", classes=[2]).fit(ROWS, [0, 0, 1, 1])
