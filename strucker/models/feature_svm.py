@@ -21,6 +21,7 @@ MAX_EXACT_ITEMS = 5000  # without explicit features, where every item must be a 
 _SAMPLE_SIZE = 100  # items, whose features foretell the size of all
 # For each value in the table of features: our copies, and the solver's own.
 _SPARSE_BYTES, _DENSE_BYTES = 48, 24
+_MAX_ENTRIES = 2**31 - 1  # liblinear counts them in 32 bits, with two more for each item
 _LANDMARKS = "Approximate it by n_components=1000 (on the command line, --param n_components=1000)."
 
 
@@ -51,7 +52,7 @@ class FeatureModel(ExpansionModel):
         solver.set_params(C=self.C, tol=self.tol, max_iter=self.max_iter, dual=False)
         self.coef_ = self.dual_coef_ = self.columns_ = None
         if self.n_components is None and (entries := self._count_entries(training)) is not None:
-            check_memory(_SPARSE_BYTES * entries, f"A table of {entries:,.0f} feature values", _LANDMARKS)
+            _check_table(entries, len(training), _SPARSE_BYTES, _LANDMARKS)
             self.columns_ = [columns_of(counts_of(term)) for term in terms_of(self.kernel_, training)]
             features = feature_rows(self.kernel_, training, self.columns_, keeper=training)
             del training
@@ -85,8 +86,7 @@ class FeatureModel(ExpansionModel):
                 f"{MAX_EXACT_ITEMS:,} items, not {len(items):,}. {_LANDMARKS}"
             )
         count = min(self.n_components or len(items), len(items))
-        what = f"A table of {count:,} features for {len(items):,} items"
-        check_memory(_DENSE_BYTES * count * len(items), what, "Lower n_components.")
+        _check_table(count * len(items), len(items), _DENSE_BYTES, "Lower n_components.")
         random = check_random_state(self.random_state)
         indices, projection, features = pivoted_landmarks(self.kernel_, items, count, random)
         if features is None:
@@ -109,6 +109,13 @@ class FeatureModel(ExpansionModel):
         parts = self._parts(queries, width=self.row_entries_)
         rows = (feature_rows(self.kernel_, part, self.columns_, keeper=self.items_) for part in parts)
         return np.concatenate([own @ self.coef_.T for own in rows]) + self.intercept_
+
+
+def _check_table(entries: float, n_items: int, entry_bytes: int, remedy: str) -> None:
+    what = f"A table of {entries:,.0f} feature values for {n_items:,} items"
+    check_memory(entry_bytes * entries, what, remedy)
+    if entries + 2 * n_items > _MAX_ENTRIES:
+        raise ValueError(f"{what} is too large for liblinear, which holds {_MAX_ENTRIES:,}. {remedy}")
 
 
 class FeatureSVC(ClassifierMixin, FeatureModel):

@@ -55,6 +55,7 @@ class SupportVectorModel(ExpansionModel):
         # Given zero weights, libsvm drops the items itself and then misreads a precomputed matrix.
         used = np.flatnonzero(weights)
         K = self._matrix(items if len(used) == len(items) else items[used])
+        _check_single_precision(K)
         fit_interruptibly(solver, K, None if y is None else y[used], weights[used])
         self.support_ = used[solver.support_]
         self.n_support_ = np.array(solver.n_support_)
@@ -66,6 +67,15 @@ class SupportVectorModel(ExpansionModel):
 
     def _coefficients(self) -> np.ndarray:
         return self.dual_coef_.T
+
+
+def _check_single_precision(K: np.ndarray) -> None:
+    """libsvm rounds kernel values to float32. Those that vanish there would give a wrong solution."""
+    if (size := np.abs(K.diagonal()).max()) and not 1e-37 <= size <= 1e38:
+        raise ValueError(
+            f"The kernel's largest self value is {size:g}, but libsvm needs one from 1e-37 to 1e38. "
+            "Normalise the kernel, or multiply it by a number."
+        )
 
 
 class KernelSVR(RegressorMixin, SupportVectorModel):

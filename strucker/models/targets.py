@@ -84,7 +84,8 @@ def class_factors(model: Any, y: np.ndarray) -> np.ndarray:
     """For each item, the weight that `class_weight` gives its class."""
     if model.class_weight is None:
         return np.ones(len(y))
-    factors = compute_sample_weight(model.class_weight, y)
+    weigh = _look_up if isinstance(model.class_weight, dict) else compute_sample_weight
+    factors = weigh(model.class_weight, y)
     if not (np.isfinite(factors).all() and factors.min() >= 0):
         reject(model, "class_weight", "None, 'balanced' or a dict of finite, non-negative weights")
     return factors
@@ -98,6 +99,15 @@ def weighted_classes(model: object, y: np.ndarray, weights: np.ndarray) -> tuple
             f"{type(model).__name__} needs two classes, but sample_weight and class_weight leave fewer."
         )
     return classes, indices
+
+
+def _look_up(class_weight: dict, y: np.ndarray) -> np.ndarray:
+    """By scikit-learn's rules. Its own function takes the label "1" for the number 1, and misses its key."""
+    classes, indices = np.unique(y, return_inverse=True)
+    labels = classes.tolist()
+    if (unknown := [key for key in class_weight if key not in labels]) and set(labels) - set(class_weight):
+        raise ValueError(f"class_weight has the key {unknown[0]!r}, but the classes are {labels}.")
+    return np.array([class_weight.get(label, 1) for label in labels], np.float64)[indices]
 
 
 def _require_targets(model: object, y: Any) -> None:

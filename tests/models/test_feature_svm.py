@@ -86,3 +86,10 @@ def test_each_refusal_names_the_next_route(monkeypatch):
         FeatureSVC(kernel).fit(X, CLASSES)
     with pytest.raises(MemoryError, match="Lower n_components"):
         FeatureSVC(kernel, 30).fit(X, CLASSES)
+
+
+@pytest.mark.parametrize("n_components", [None, 30])
+def test_a_table_past_32_bits_is_refused(monkeypatch, n_components):
+    monkeypatch.setattr(feature_svm, "_MAX_ENTRIES", 3 * len(X))
+    with pytest.raises(ValueError, match=r"too large for liblinear.*n_components"):
+        FeatureSVC(SpectrumKernel("dna"), n_components).fit(X, CLASSES)

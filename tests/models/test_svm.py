@@ -200,3 +200,23 @@ def test_many_classes_equal_scikit_learn(shape):
 def test_probabilities_for_too_many_classes_are_refused():
     with pytest.raises(MemoryError, match="each pair of 5,000 classes"):
         KernelSVC(KERNEL, probability=True).fit(["ACGT"] * 15_000, np.arange(15_000) % 5000)
+
+
+def test_values_beyond_single_precision_are_refused():
+    K, y = np.eye(4) + 1, [0, 0, 1, 1]
+    for scale in (1e-36, 1e36):
+        model = KernelSVC("precomputed", C=10 / scale).fit(scale * K, y)
+        assert model.predict(scale * K).tolist() == y
+    for scale in (1e-45, 1e45):
+        with pytest.raises(ValueError, match="Normalise the kernel"):
+            KernelSVC("precomputed", C=10 / scale).fit(scale * K, y)
+
+
+def test_class_weights_for_labels_that_read_as_numbers():
+    K, y = np.eye(5) + 1, ["1", "01", "01", "2", "2"]
+    expected = KernelSVC("precomputed", C=0.1).fit(K, y, [3, 1, 1, 1, 1]).dual_coef_
+    for weights in ({"1": 3}, {"1": 3, "01": 1, "2": 1, "absent from this fold": 9}):
+        model = KernelSVC("precomputed", C=0.1, class_weight=weights).fit(K, y)
+        np.testing.assert_array_equal(model.dual_coef_, expected)
+    with pytest.raises(ValueError, match="the key 1, but the classes are"):
+        KernelSVC("precomputed", class_weight={1: 3}).fit(K, y)

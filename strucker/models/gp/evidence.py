@@ -9,7 +9,7 @@ from scipy.linalg import blas
 
 from strucker.engine.triangles import diagonal_of, dot, pack, times
 from strucker.kernels.base import Kernel, Linearization
-from strucker.models.gp.linalg import check_definite
+from strucker.models.gp.linalg import check_definite, check_side
 
 
 def count_matrices(kernel: Kernel, tuned: bool) -> float:
@@ -30,6 +30,7 @@ class Prior:
     """The kernel's matrix on the training items, as a triangle. Its fixed parts are computed once."""
 
     def __init__(self, kernel: Kernel, items: Any, *, tuned: bool = True) -> None:
+        check_side(len(items))
         self.kernel, self.items = kernel, items
         self.theta = kernel.theta if tuned else np.empty(0)
         self._memo: dict = {}

@@ -15,6 +15,7 @@ from strucker.models.gp.bernoulli import BIAS_VARIANCE, BernoulliEvidence
 from strucker.models.gp.distinct import distinct_rows
 from strucker.models.gp.evidence import Evidence, Prior
 from strucker.models.gp.gaussian import GaussianEvidence, Solution
+from strucker.models.gp.linalg import check_side
 from strucker.models.gp.low_rank import LowRank
 from strucker.models.gp.tuning import tune
 from strucker.models.gp.variational import InducingPrior, VariationalBound
@@ -87,6 +88,7 @@ def _begin(model: Any, items: Any, n_factors: int = 1) -> np.random.RandomState:
     what = f"A Gaussian process with {model.n_inducing:,} inducing items among {len(items):,}"
     rows = 2 * len(items) + (7 + n_factors) * model.n_inducing
     check_memory(8 * model.n_inducing * rows, what, "Lower n_inducing.")
+    check_side(model.n_inducing)
     return check_random_state(model.random_state)
 
 

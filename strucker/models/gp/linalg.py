@@ -10,10 +10,12 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from strucker._ext.factorizations import cholesky, invert_factor, square_factor
+from strucker.engine.memory import INDUCING
 from strucker.engine.triangles import diagonal_of, unpack
 
 # Relative to the kernel's values. The last covers a matrix that was rounded to float32 or six digits.
 _JITTERS = 0, 1e-12, 1e-10, 1e-8, 1e-6, 1e-4
+_MAX_SIDE = 46_340  # of a triangle, since SciPy's wrappers compute n (n + 1) in 32 bits
 
 
 class IndefiniteError(ValueError):
@@ -21,6 +23,14 @@ class IndefiniteError(ValueError):
         return (
             "A Gaussian process needs a positive semi-definite kernel, but this matrix has a negative "
             "eigenvalue. Wrap the kernel in EmpiricalMap; for a precomputed matrix K, that is K @ K.T."
+        )
+
+
+def check_side(n_items: int) -> None:
+    if n_items > _MAX_SIDE:
+        raise ValueError(
+            f"A Gaussian process can factorise the matrix of at most {_MAX_SIDE:,} items, not {n_items:,}. "
+            + INDUCING
         )
 
 

@@ -18,7 +18,7 @@ from strucker.models.gp.distinct import OnRows, distinct_rows
 from strucker.models.gp.evidence import Prior
 from strucker.models.gp.gaussian import GaussianEvidence, Solution, calibrated_amplitude, condition
 from strucker.models.gp.inducing import regress
-from strucker.models.gp.linalg import factorize, inverse_diagonal, whiten
+from strucker.models.gp.linalg import check_side, factorize, inverse_diagonal, whiten
 from strucker.models.gp.tuning import tune
 from strucker.models.products import matmul
 from strucker.models.targets import check_values
@@ -230,6 +230,7 @@ class GPRegressor(MultiOutputMixin, RegressorMixin, GaussianProcess):
     def _extended_factor(self, new: Any) -> np.ndarray:
         size = len(self.items_) + len(new)
         check_memory(16 * size**2, f"GPRegressor on {size:,} items", self._remedy)
+        check_side(len(new))
         below, K = whiten(self.factor_, self._cross(new).T).T, self.kernel_(new)
         corner, _ = factorize(pack(K - below @ below.T), self.ridge_, K.diagonal().mean() or 1)
         return np.block([[self.factor_, np.zeros(below.T.shape)], [below, corner]])

@@ -81,7 +81,8 @@ class _Search:
         options = {"maxiter": _MAX_STEPS, "maxcor": 30, "ftol": 0, "gtol": self.tolerance / 10 / scale}
         bounds = np.column_stack([self.low, self.high])
         with suppress(_Arrived):
-            if minimize(loss, start, jac=True, bounds=bounds, options=options).nit >= _MAX_STEPS:
+            found = minimize(loss, start, jac=True, bounds=bounds, options=options)
+            if found.get("nit", 0) >= _MAX_STEPS:  # there is no count if the bounds leave only one point
                 _warn_unfinished()
         self._peaks.append(max(trials, key=itemgetter(0)))
         return self._peaks[-1]

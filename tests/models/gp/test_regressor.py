@@ -17,6 +17,7 @@ from strucker import (
     SpectrumKernel,
     WeightedSum,
 )
+from strucker.models.gp import linalg
 
 RNG = np.random.default_rng(0)
 X, QUERIES = np.split(RNG.normal(size=(67, 3)), [60])
@@ -269,3 +270,19 @@ def test_a_definite_matrix_may_have_any_type_and_negative_entries(model):
     expected = model.fit(K, Y > 0).predict(K)
     for dtype in (np.float32, np.int64, np.int32):
         np.testing.assert_array_equal(model.fit(K.astype(dtype), Y > 0).predict(K.astype(dtype)), expected)
+
+
+def test_bounds_that_leave_one_point():
+    X = np.arange(6.0)[:, None]
+    model = GPRegressor(RBFKernel(1, (2, 2)), noise_variance=0).fit(X, np.sin(X[:, 0]))
+    assert model.kernel_.length_scale == pytest.approx(2)
+
+
+def test_a_triangle_past_32_bits_is_refused(monkeypatch):
+    assert linalg._MAX_SIDE * (linalg._MAX_SIDE + 1) < 2**31
+    monkeypatch.setattr(linalg, "_MAX_SIDE", 5)
+    X, y = np.arange(8.0)[:, None], np.arange(8) % 2
+    fitted = GPRegressor().fit(X[:5], y[:5])
+    for fit in (GPRegressor().fit, GPClassifier().fit, GPRegressor(n_inducing=6).fit, fitted.partial_fit):
+        with pytest.raises(ValueError, match=r"at most 5 items.*n_inducing"):
+            fit(X, y)
