@@ -19,7 +19,7 @@ SMILES, TABLE = "molecules:read_smiles", "tables:read_table"
 #: name, so that a command imports Biopython or networkx only if it needs them.
 FORMATS = {
     "graphs:read_graphml": (".graphml", rb"<graphml"),
-    "molecules:read_sdf": (".sdf .sd .mol", rb"(?m)V[23]000\s*$"),
+    "molecules:read_sdf": (".sdf .sd .mol", rb"(?m)^[ \d]+V[23]000\s*$"),
     "sequences:read_genbank": (".gb .gbk .gbff .genbank .gp", rb"(?m)^(\xef\xbb\xbf)?LOCUS  "),
     "sequences:read_fastq": (".fastq .fq", rb"\A(\xef\xbb\xbf)?\s*@"),
     "sequences:read_fasta": (".fasta .fa .fna .faa .ffn .fas", rb"(\A(\xef\xbb\xbf)?|[\r\n])>"),

@@ -1,12 +1,10 @@
 """GraphML files, and collections in the format of TUDataset (Morris et al. 2020)."""
 
-import io
 import re
 from collections.abc import Sequence
-from itertools import product
 from operator import length_hint
 from typing import Any
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import networkx as nx
 import numpy as np
@@ -16,6 +14,7 @@ from strucker.io.records import Records, Request, objects
 from strucker.io.source import ReadError, Source, plain_name
 
 TU_MARK = "_graph_indicator.txt"
+_NAMESPACE = "{http://graphml.graphdrawing.org/xmlns}"
 
 
 def read_graphml(source: Source, request: Request) -> Records:
@@ -25,9 +24,7 @@ def read_graphml(source: Source, request: Request) -> Records:
 def read_graphml_files(sources: Sequence[Source]) -> Records:
     graphs, ids, places = [], [], []
     for source in sources:
-        found = _graphs_in(source)
-        for number, graph in enumerate(found, 1):
-            name = plain_name(source.name).stem + f":{number}" * (len(found) > 1)
+        for number, (name, graph) in enumerate(_graphs_in(source), 1):
             graphs.append(graph)
             ids.append(str(graph.graph.get("id") or graph.graph.get("name") or name))
             places.append(f"{source.name}, graph {number}")
@@ -38,18 +35,44 @@ def read_graphml_files(sources: Sequence[Source]) -> Records:
     return Records("graphs", objects(graphs), objects(ids), places.__getitem__, fields, is_class=len(ids) > 1)
 
 
-def _graphs_in(source: Source) -> list[nx.Graph]:
-    data = source.read()
+def _graphs_in(source: Source) -> list[tuple[str, nx.Graph]]:
+    """Each with a name. `nx.read_graphml` would keep the first graph only."""
     try:
-        # nx.read_graphml would keep the first graph only, but it alone copes without a namespace.
-        graphs = list(nx.GraphMLReader()(string=data)) or [nx.read_graphml(io.BytesIO(data))]
+        root = fromstring(source.read())
+        if root.tag == "graphml":
+            for element in root.iter():
+                element.tag = _NAMESPACE * (element.tag[0] != "{") + element.tag
+        for default in root.iterfind("{*}key/{*}default"):
+            default.text = default.text or ""  # networkx would make it "None".
+        keys, defaults = nx.GraphMLReader().find_graphml_keys(root)
+        elements = root.findall(f"{_NAMESPACE}graph")
+        graphs = [_graph_of(element, keys, defaults) for element in elements]
     except (ParseError, nx.NetworkXError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise ReadError(f"{source.name} is not valid GraphML: {error}") from error
-    for graph in graphs:
-        for parts, key in ((graph.nodes, "node_default"), (graph.edges, "edge_default")):
-            for (name, value), own in product(graph.graph.pop(key, {}).items(), parts.values()):
-                own.setdefault(name, value)
-    return graphs
+        raise ReadError(f"{source.name} cannot be read as GraphML: {error}") from error
+    if not graphs:
+        raise ReadError(f"{source.name} holds no graph in the namespace of GraphML, {_NAMESPACE[1:-1]}.")
+    stem = plain_name(source.name).stem
+    if len(graphs) == 1:  # Its id in the XML tends to be "G" in every file.
+        return [(stem, graphs[0])]
+    names = [element.get("id") or f"{stem}:{number}" for number, element in enumerate(elements, 1)]
+    return list(zip(names, graphs, strict=True))
+
+
+def _graph_of(element: Element, keys: dict[str, Any], defaults: dict[str, Any]) -> nx.Graph:
+    # networkx flattens the groups of yEd, and drops what any other node holds.
+    if any(part.get("yfiles.foldertype") != "group" for part in element.iterfind(f".//*[{_NAMESPACE}graph]")):
+        raise ValueError("it has a graph nested in a node or an edge. Flatten it.")
+    # A reader that is used again carries edge ids and the graph's class over.
+    graph = nx.GraphMLReader().make_graph(element, keys, {})
+    del graph.graph["node_default"], graph.graph["edge_default"]
+    for tag, parts in (("graph", {"": graph.graph}), ("node", graph.nodes), ("edge", graph.edges)):
+        if tag != "graph" and len(parts) < len(list(element.iter(_NAMESPACE + tag))):
+            raise ValueError(f"two {tag}s have the same id. Give each its own.")
+        for key, value in defaults.items():
+            if keys[key]["for"] in (tag, "all", None):
+                for own in parts.values():
+                    own.setdefault(keys[key]["name"], value)
+    return graph
 
 
 def read_tu(files: dict[str, Source], where: str) -> Records:
@@ -169,9 +192,12 @@ def _assemble(
     node_data: dict[str, np.ndarray],
     edge_data: dict[str, np.ndarray],
 ) -> list[nx.Graph]:
-    """Graphs with nodes numbered from 0. They are undirected if every edge is listed both ways."""
+    """Nodes count from 0. The graphs are undirected if every edge is listed both ways, with one label."""
     keys, kept = np.unique(edges @ [len(owner), 1], return_index=True)
-    is_directed = not np.array_equal(keys, np.sort(edges[kept] @ [1, len(owner)]))
+    reverse = kept[np.argsort(edges[kept] @ [1, len(owner)])]
+    is_directed = not np.array_equal(keys, edges[reverse] @ [1, len(owner)]) or (
+        "label" in edge_data and not np.array_equal(edge_data["label"][kept], edge_data["label"][reverse])
+    )
     if not is_directed:
         kept = kept[edges[kept, 0] <= edges[kept, 1]]
     kept = kept[np.argsort(owner[edges[kept, 0]], kind="stable")]

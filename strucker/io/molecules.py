@@ -15,11 +15,13 @@ from strucker.io.records import Records, Request, fold, ids_or_numbers, objects
 from strucker.io.source import Source
 
 _ATOM = r"\[[^\[\]\s]+\]|Cl|Br|[BCNOPSFIbcnops*]"
-_SHAPE = re.compile(rf"(?:{_ATOM})(?:{_ATOM}|[-=#$:/\\.()%0-9])*")
+_SHAPE = re.compile(rf"(?:{_ATOM})(?:{_ATOM}|->|<-|[-=#$:/\\.()%0-9])*")
 SMILES_SUFFIXES = ".smi .smiles .ism"
 SMILES_HEADERS = ("smiles", "smi", "canonicalsmiles", "isomericsmiles", "structure", "molecule")
 RESIDUES = re.compile(r"[AC-IK-NP-Y*.-]*|[ac-ik-np-y*.-]*")
-COUNTS_LINE = re.compile(r"V[23]000[ \t]*\n")
+COUNTS_LINE = re.compile(r"^[ \d]+V[23]000[ \t]*\n", re.MULTILINE)
+_CXSMILES = re.compile(r"\S+ \|[^|]*\|(?!\S)")
+_FIELD_START = re.compile(r"\n(?=> *<)")
 
 
 def _rdkit() -> ModuleType:
@@ -71,7 +73,7 @@ def read_smiles(source: Source, request: Request) -> Records:
     else:
         names = [str(i + 1) for i in range(first.count("\t") + 1)]
     names += ["2"] * (len(names) == 1)
-    rows = [line.split(separator, len(names) - 1) for line in lines.values()]
+    rows = [_cells(line, separator, len(names)) for line in lines.values()]
     frame = pd.DataFrame([row + [""] * (len(names) - len(row)) for row in rows], columns=names, dtype=object)
     items, numbers = as_text(frame.iloc[:, 0]), list(lines)
     faults: dict[int, str] = {}
@@ -97,6 +99,13 @@ def read_smiles(source: Source, request: Request) -> Records:
     )
 
 
+def _cells(line: str, separator: str | None, count: int) -> list[str]:
+    """The extensions of CXSMILES follow a space, but are part of the molecule."""
+    if separator is None and " |" in line and (extended := _CXSMILES.match(line)):
+        return [extended[0], *line[extended.end() :].split(None, count - 2)]
+    return line.split(separator, count - 1)
+
+
 def read_sdf(source: Source, request: Request) -> Records:
     """Records are cut apart here, because RDKit runs a malformed record into the next one."""
     Chem = _rdkit()
@@ -107,7 +116,8 @@ def read_sdf(source: Source, request: Request) -> Records:
     supplier, molecules, faults = Chem.SDMolSupplier(), [], {}
     with Chem.rdBase.BlockLogs():
         for position, block in enumerate(blocks.values()):
-            supplier.SetData(f"{block.rstrip()}\n\n$$$$\n")
+            # Without an empty line between two fields, RDKit takes the second for more of the first.
+            supplier.SetData(_FIELD_START.sub("\n\n", block.rstrip()) + "\n\n$$$$\n")
             molecules.append(molecule := next(supplier, None))
             if block.count("\nM  END") > 1:  # RDKit would keep the first molecule only.
                 faults[position] = "the record holds several molecules: end each with a line '$$$$'"

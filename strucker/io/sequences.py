@@ -6,7 +6,6 @@ from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import accumulate, takewhile
-from typing import Any
 
 import pandas as pd
 from Bio import SeqIO
@@ -81,22 +80,37 @@ def _trace_fastq(source: Source) -> tuple[list[str], list[str], list[int]]:
 
 
 def read_genbank(source: Source, request: Request) -> Records:
-    entries: list[Any] = []
-    faults = {}
-    try:
-        with source.open() as file:
-            entries.extend(SeqIO.parse(file, "genbank"))
-    except UnicodeDecodeError:
-        raise
-    except ValueError as error:
-        line = source.lines_starting("LOCUS")[len(entries)]
-        raise ReadError(f"{source.at(line)}: the record is not valid GenBank: {error}") from error
-    if entries and not source.read().rstrip().endswith(b"//"):
-        faults[len(entries) - 1] = "the record does not end with '//': the file may be cut short"
-    faults |= {i: "the record has no sequence" for i, entry in enumerate(entries) if not entry.seq.defined}
-    titles = [f"{entry.id} {entry.description}" for entry in entries]
-    sequences = [str(entry.seq) if entry.seq.defined else "" for entry in entries]
-    return _records(source, titles, sequences, lambda: source.lines_starting("LOCUS"), faults)
+    """Records are cut apart here, because Biopython skips a malformed one or runs it into the next."""
+    with source.open() as file:
+        pieces = re.split(r"\n\ufeff?LOCUS[ \t]+", "\n" + file.read())
+    if "\n//" in pieces[0]:
+        raise ReadError(f"{source.name}: the first record does not start with a LOCUS line.")
+    lines = list(accumulate(piece.count("\n") + 1 for piece in pieces))
+    titles, sequences, faults = [], [], {}
+    for position, piece in enumerate(pieces[1:]):
+        try:
+            title, sequence = _genbank_entry(f"LOCUS       {piece}\n")
+        except (ValueError, AssertionError) as error:
+            title, sequence = "", ""
+            faults[position] = f"the record is not valid GenBank: {str(error) or 'a line is malformed'}"
+        titles.append(title)
+        sequences.append(sequence)
+    return _records(source, titles, sequences, lambda: lines, faults)
+
+
+def _genbank_entry(text: str) -> tuple[str, str]:
+    if not (n_ends := text.count("\n//")):
+        raise ValueError("it does not end with '//', and may be cut short")
+    if n_ends > 1 and text.partition("\n//")[2].strip("/ \t\n"):
+        raise ValueError("the one after it has no LOCUS line")
+    entry = SeqIO.read(io.StringIO(text), "genbank")
+    if not entry.seq.defined:
+        raise ValueError("it has no sequence")
+    stated = re.match(r".*?\s(\d+) +(bp|aa)\s", text)
+    if stated and int(stated[1]) != len(entry):  # Biopython only warns.
+        raise ValueError(f"its LOCUS line states {stated[1]} letters, but it has {len(entry)}")
+    name = entry.id if entry.id[:1].isalnum() else entry.name  # "." stands for no accession.
+    return f"{name} {entry.description}", str(entry.seq)
 
 
 def _columns(rows: Iterable[tuple[str, ...]]) -> tuple[list[str], list[str]]:

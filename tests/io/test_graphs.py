@@ -43,6 +43,11 @@ def test_tu_with_one_way_edges_and_interleaved_nodes(tu):
     assert [label for _, label in graphs[1].nodes(data="label")] == [1, 3, 4]
 
 
+def test_tu_keeps_a_label_for_each_direction(tu):
+    graph = read(tu(edge_labels="5\n4\n6\n6\n7\n")).X[0]
+    assert list(graph.edges(data="label")) == [(0, 1, 5), (1, 0, 4)]
+
+
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
@@ -103,5 +108,37 @@ def test_every_graph_of_a_graphml_file_is_read(write):
     text = graphml("x")
     body = text[text.index("<graph ") : text.index("</graphml>")]
     assert read(write("g.graphml", text.replace(body, body * 2))).ids.tolist() == ["g:1", "g:2"]
-    with pytest.raises(ReadError, match="not valid GraphML"):
+    with pytest.raises(ReadError, match="cannot be read as GraphML"):
         read(write("g.graphml", text[:-30]))
+
+
+NODES, EDGE = '<node id="a"/><node id="b"/>', '<edge source="a" target="b"/>'
+
+
+def test_graphs_of_one_file_keep_their_own_ids_and_edges(write):
+    edges = EDGE + EDGE.replace("/>", ' id="e"/>')
+    text = f'<graphml><graph id="x">{NODES}{edges}</graph><graph id="y">{NODES}{EDGE}</graph></graphml>'
+    data = read(write("g.graphml", text))
+    assert (data.ids.tolist(), list(map(type, data.X))) == (["x", "y"], [nx.MultiGraph, nx.Graph])
+    assert data.X[1].edges["a", "b"] == {}
+
+
+def test_graphml_defaults_apply_to_every_domain(write):
+    keys = (
+        '<key id="0" attr.name="label" attr.type="string"><default>C</default></key>'
+        '<key id="1" attr.name="note" attr.type="string" for="edge"><default/></key>'
+        '<key id="2" attr.name="y" attr.type="int" for="graph"><default>7</default></key>'
+    )
+    data = read(write("g.graphml", f"<graphml>{keys}<graph>{NODES}{EDGE}</graph></graphml>"), target="y")
+    assert (data.y.tolist(), data.X[0].nodes["a"]) == ([7], {"label": "C"})
+    assert data.X[0].edges["a", "b"] == {"label": "C", "note": ""}
+
+
+def test_graphml_parts_are_never_dropped(write):
+    nested = f'<graphml><graph><node id="c"><graph>{NODES}{EDGE}</graph></node></graph></graphml>'
+    grouped = nested.replace('id="c"', 'id="c" yfiles.foldertype="group"')
+    assert list(read(write("g.graphml", grouped)).X[0]) == ["c", "a", "b"]
+    twice = f"<graphml><graph>{NODES * 2}</graph></graphml>"
+    for text, reason in ((nested, "nested"), (twice, "two nodes"), ("<graphml/>", "holds no graph")):
+        with pytest.raises(ReadError, match=reason):
+            read(write("g.graphml", text))

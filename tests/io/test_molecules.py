@@ -66,3 +66,26 @@ def test_records_without_their_end_line_are_not_lost(write):
 def test_a_name_with_a_space_does_not_run_into_the_target(write):
     with pytest.raises(ReadError, match="line 2: more words than columns"):
         read(write("m.smi", "smiles name y\nCCO ethyl alcohol on\nCCC propane off\n"), target="y")
+
+
+def test_cxsmiles_extensions_stay_with_the_molecule(write):
+    data = read(write("m.smi", "smiles name y\nC[CH]C |^1:1| radical 1\nCCO ethanol 2\n"), target="y")
+    assert (data.X.tolist(), data.ids.tolist()) == (["C[CH]C |^1:1|", "CCO"], ["radical", "ethanol"])
+
+
+def test_dative_bonds_are_not_taken_for_a_header(write):
+    smiles = ["N->[Pt](Cl)(Cl)<-N", "CCO", "c1ccccc1"]
+    assert read(write("m.txt", "\n".join(smiles))).X.tolist() == smiles
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n \n", "\n\n"])
+def test_sdf_fields_do_not_run_together(write, gap):
+    path = write("m.sdf", record("CCO", "a", f"1.5{gap}> <note>{gap}> <logP>\n2"))
+    assert [read(path, target=name).y.tolist() for name in ("pKa", "logP")] == [[1.5], [2]]
+
+
+def test_a_title_is_not_the_counts_line(write):
+    v3000 = "as V3000" + Chem.MolToV3KMolBlock(Chem.MolFromSmiles("CC"))
+    data = read(write("m", record("CCO", "as V2000", 1) + v3000))
+    assert (data.ids.tolist(), [m.GetNumAtoms() for m in data.X]) == (["as V2000", "as V3000"], [3, 2])
+    assert read(write("s", ">strain V3000\nACGT\n")).X.tolist() == ["ACGT"]

@@ -90,15 +90,39 @@ def test_fastq_faults_name_their_line(write):
         read(write("s.fq", good + "@r3\nACGT\n+\nII"))
 
 
-def test_genbank(write):
-    record = (
-        "LOCUS       AB1                        8 bp    DNA     linear   UNK 01-JAN-1980\n"
-        "ACCESSION   AB1\nFEATURES             Location/Qualifiers\nORIGIN\n        1 acgtacgt\n//\n"
-    )
-    data = read(write("s.gb", record * 2))
-    assert (data.ids.tolist(), data.X.tolist()) == (["AB1"] * 2, ["ACGTACGT"] * 2)
-    with pytest.raises(ReadError, match="line 7"):
-        read(write("s.gb", record + record[:-60]))
+GENBANK = (
+    "LOCUS       pX1                        8 bp    DNA     linear   UNK 01-JAN-1980\n"
+    "ACCESSION   AB1\nFEATURES             Location/Qualifiers\nORIGIN\n        1 acgtacgt\n//\n"
+)
+
+
+@pytest.mark.parametrize("start", ["LOCUS       ", "\ufeffLOCUS       ", "LOCUS\t"])
+def test_genbank(write, start):
+    data = read(write("s.gb", GENBANK + start + GENBANK[12:].replace("AB1", ".")))
+    assert (data.ids.tolist(), data.X.tolist()) == (["AB1", "pX1"], ["ACGTACGT"] * 2)
+
+
+@pytest.mark.filterwarnings("ignore::Bio.BiopythonParserWarning")
+@pytest.mark.parametrize(
+    ("bad", "reason"),
+    [
+        (GENBANK[:-3], "cut short"),
+        (GENBANK.partition("FEATURES")[0], "cut short"),
+        (GENBANK.replace("acgtacgt", "acgt"), "states 8 letters, but it has 4"),
+        (GENBANK.replace("        1 acgtacgt\n", ""), "no sequence"),
+        (GENBANK + GENBANK.partition("\n")[2], "no LOCUS line"),
+        (GENBANK.replace("ORIGIN", "     CDS             5..2^^\nORIGIN"), "not valid GenBank"),
+    ],
+)
+def test_a_bad_genbank_record_is_neither_lost_nor_joined_to_the_next(write, bad, reason):
+    with pytest.warns(SkippedRecordWarning, match=f"line 8: .*{reason}"):
+        data = read(write("s.gb", "Release 1\n" + GENBANK + bad + GENBANK), on_error="skip")
+    assert data.X.tolist() == ["ACGTACGT"] * 2
+
+
+def test_a_first_genbank_record_is_not_taken_for_a_preamble(write):
+    with pytest.raises(ReadError, match="first record does not start with a LOCUS"):
+        read(write("s.gb", f" {GENBANK}{GENBANK}"))
 
 
 def test_labels_are_not_joined_on_a_column_that_equals_the_ids_by_chance(write):
