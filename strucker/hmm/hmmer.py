@@ -1,6 +1,7 @@
 """Reading and building profiles with pyhmmer. Only arrays leave this module."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -26,7 +27,9 @@ def read_profiles(path: str | PathLike) -> tuple[str, list[Profile]]:
     plan7 = _pyhmmer().plan7
     try:
         with _plain_copy(path) as copy, plan7.HMMFile(copy) as file:
-            models = list(file)
+            models, text = list(file), Path(copy).read_bytes().strip()
+        if text.startswith(b"HMMER") and not text.endswith(b"//"):  # pyhmmer can drop that profile silently
+            raise ValueError("it does not end with '//', and may be cut short")
         return _alphabet_name(models[0].alphabet), [_as_profile(model) for model in models]
     except (ValueError, EOFError, IndexError, RuntimeError) as error:
         raise ValueError(
@@ -94,7 +97,8 @@ def _alphabet_name(alphabet: Any) -> str:
 def _plain_copy(path: str | PathLike) -> Iterator[str]:
     """Uncompressed and without a byte-order mark. Given a stream that it cannot parse, pyhmmer can crash."""
     with xopen(path, "rb", threads=0) as file, TemporaryDirectory() as folder:
-        copy = Path(folder, Path(path).name.removesuffix(".gz"))
+        # Only its suffix tells A2M from aligned FASTA.
+        copy = Path(folder, re.sub(r"\.(gz|bz2|xz|zst)$", "", Path(path).name))
         copy.write_bytes(file.read().removeprefix(codecs.BOM_UTF8))
         yield str(copy)
 

@@ -1,4 +1,5 @@
 import gzip
+import lzma
 from dataclasses import replace
 
 import numpy as np
@@ -204,6 +205,19 @@ def test_a_file_of_several_profiles_keeps_them_all(data, tmp_path):
     model, second = ProfileHMM.from_hmmer(tmp_path / "two.hmm"), ProfileHMM.from_hmmer(data / "Pkinase.hmm")
     assert [profile.name for profile in model.profiles_] == ["fn3", "Pkinase"]
     np.testing.assert_array_equal(model.fisher_scores(ROWS)[:, 86 * 20 :], second.fisher_scores(ROWS))
+
+
+@pytest.mark.parametrize("end", [90, -3])
+def test_a_last_profile_that_is_cut_short_is_not_dropped(data, tmp_path, end):
+    whole = (data / "fn3.hmm").read_bytes()
+    (tmp_path / "cut.hmm").write_bytes(whole + whole[:end])
+    with pytest.raises(ValueError, match="cut short"):
+        ProfileHMM.from_hmmer(tmp_path / "cut.hmm")
+
+
+def test_a2m_is_known_under_any_compression(tmp_path):
+    (tmp_path / "f.a2m.xz").write_bytes(lzma.compress(b">a\nMKWVTF\n>b\nMKWggITF\n>c\nMRW-TY\n"))
+    assert len(ProfileHMM.from_alignment(tmp_path / "f.a2m.xz", "protein").profiles[0]) == 6
 
 
 @pytest.mark.parametrize("text", ["", "HMMER3/f [3.2]\nNAME x\nLENG 5\n", ">a\nMKWVEF\n>b\nMKWVEFLLPQ\n"])
