@@ -70,4 +70,4 @@ def _kernel_block(name: str, place: Place, settings: dict[str, Any]) -> np.ndarr
 def _abandoned_plugins(dask_scheduler: Any) -> list[str]:
     """A run that was killed leaves its items on the workers."""
     ours = [name for name in dask_scheduler.worker_plugins if name.startswith(_PREFIX)]
-    return [name for name in ours if name.split("/")[1] not in dask_scheduler.clients]
+    return [name for name in ours if name[len(_PREFIX) :].rpartition("/")[0] not in dask_scheduler.clients]

@@ -47,6 +47,14 @@ def test_items_left_by_a_killed_run_are_dropped(client, dna):
     assert not our_plugins(client)
 
 
+def test_items_of_a_live_run_stay_whatever_its_client_is_called(client, dna):
+    with distributed.Client(client.scheduler.address, name="lab/job", set_as_default=False) as other:
+        other.register_plugin(distributed.WorkerPlugin(), name=(name := f"strucker-items/{other.id}/0"))
+        gram(KERNEL, dna[:2], client=client)
+        assert name in our_plugins(client)
+        other.unregister_worker_plugin(name)
+
+
 def test_killing_a_worker_loses_nothing(client, dna, tmp_path, monkeypatch):
     victim, places, put = min(client.run(os.getpid).values()), [], Draft.put
 
