@@ -142,4 +142,6 @@ def _write_libsvm(path: str, K: np.ndarray, labels: np.ndarray) -> None:
     line = "%s 0:%d " + " ".join(f"{column}:%r" for column in range(1, K.shape[1] + 1)) + "\n"
     with open_output(path) as file:
         for number, (label, row) in enumerate(zip(labels.tolist(), K, strict=True), 1):
-            file.write((line % (label, number, *row.tolist())).encode())
+            # LIBSVM takes the underflow of a subnormal number for a malformed line.
+            values = np.where(np.abs(row) < np.finfo(float).tiny, 0, row)
+            file.write((line % (label, number, *values.tolist())).encode())

@@ -48,6 +48,12 @@ def test_libsvm_numbers_test_classes_as_the_training_file_does(run):
     assert run("gram test.fa train.fa --target header --format libsvm").out == "2 0:1 1:0.0 2:1.0\n"
 
 
+def test_libsvm_gets_no_subnormal_number(run):
+    Path("tiny.csv").write_text("x\n1e-155\n1\n")
+    assert "1e-310" in run("gram tiny.csv --kernel linear").out
+    assert run("gram tiny.csv --kernel linear --format libsvm").out.startswith("0 0:1 1:0.0 2:1e-155\n")
+
+
 def test_evaluate_classes(run):
     result = run("evaluate bound.fa free.fa --json --folds 2")
     summary = json.loads(result.out)
