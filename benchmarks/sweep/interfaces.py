@@ -102,8 +102,9 @@ def gram_command(name: str, n: int) -> Call:
     options = {"graphs": [], "molecules": ["--target=y"], "numbers": ["--target=y"]}
     reading = options.get(kind, ["--target=y", f"--alphabet={kind}"])
     path = chosen.write(SCRATCH, chosen.classes)
-    for matrix in SCRATCH.glob("K.npy.partial"):  # from a run that was stopped
-        shutil.rmtree(matrix)
+    # Deleting the last matrix takes seconds, and one whose run was stopped would be in the way.
+    (SCRATCH / "K.npy").unlink(missing_ok=True)
+    shutil.rmtree(SCRATCH / "K.npy.partial", ignore_errors=True)
     return _command("gram", path, *reading, f"--kernel={name}", "-o", SCRATCH / "K.npy")
 
 
