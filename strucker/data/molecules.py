@@ -4,6 +4,7 @@ Each call into RDKit costs about as much as all else that is done for an atom, s
 """
 
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
@@ -21,6 +22,9 @@ _BOND_NAMES = {1: "SINGLE", 1.5: "AROMATIC", 2: "DOUBLE", 3: "TRIPLE"}
 _BY_ORDER = {order: {"label": name} for order, name in _BOND_NAMES.items()}
 _LARGEST_MATRIX = 500  # atoms; past that, a matrix of bond orders is slower than asking for each bond
 _PART_SIZE = 1000
+# RDKit swaps in its own Ctrl-C handler for each search. Two at once can leave it there, and one signal then
+# cuts a later search short.
+_SEARCH_LOCK = threading.Lock()
 
 
 @cache
@@ -70,7 +74,8 @@ def atoms_and_bonds(
 
 def matches(molecule: Any, smarts: str) -> tuple[tuple[int, ...], ...]:
     """The atoms of every match, in every order. By default RDKit would stop after 1,000."""
-    return molecule.GetSubstructMatches(_pattern(smarts), uniquify=False, maxMatches=2**31)
+    with _SEARCH_LOCK:
+        return molecule.GetSubstructMatches(_pattern(smarts), uniquify=False, maxMatches=2**31)
 
 
 def encode_in_parts(encode: Callable[[list[Any]], B], items: list[Any]) -> B:

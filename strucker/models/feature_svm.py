@@ -63,6 +63,7 @@ class FeatureModel(ExpansionModel):
         else:
             indices, projection, features = self._landmarks(training)
             del training
+            features = np.ascontiguousarray(features)  # or the solver would keep such a copy beside ours
             fit_interruptibly(solver, features, y[used], weights[used])
             self.dual_coef_ = np.atleast_2d(solver.coef_) @ projection.T
             self.support_ = used[indices]

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -92,3 +95,14 @@ def test_it_predicts_hydration_energies_with_honest_intervals():
     mean, std = model.predict(molecules[test], return_std=True)
     assert np.sqrt(np.mean((mean - data.y[test]) ** 2)) < 1.1
     assert 0.9 < np.mean(np.abs(mean - data.y[test]) < 1.96 * std) < 0.99
+
+
+def test_ctrl_c_still_works_after_threads_have_encoded_molecules():
+    code = """if True:
+        import signal, strucker
+        from concurrent.futures import ThreadPoolExecutor
+        signal.signal(signal.SIGINT, lambda *_: print("heard"))
+        list(ThreadPoolExecutor(4).map(strucker.MoleculeKernel().encode, [["OC(=O)CCN" * 8] * 15] * 4))
+        signal.raise_signal(signal.SIGINT)
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "heard"
