@@ -3,6 +3,7 @@
 Each call into RDKit costs about as much as all else that is done for an atom, so there are as few as can be.
 """
 
+import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -75,7 +76,12 @@ def atoms_and_bonds(
 def matches(molecule: Any, smarts: str) -> tuple[tuple[int, ...], ...]:
     """The atoms of every match, in every order. By default RDKit would stop after 1,000."""
     with _SEARCH_LOCK:
-        return molecule.GetSubstructMatches(_pattern(smarts), uniquify=False, maxMatches=2**31)
+        first, second = (
+            molecule.GetSubstructMatches(_pattern(smarts), uniquify=False, maxMatches=2**31) for _ in range(2)
+        )
+    if len(first) != len(second):  # RDKit took a Ctrl-C and stopped early, which it only writes to its log
+        signal.raise_signal(signal.SIGINT)
+    return max(first, second, key=len)
 
 
 def encode_in_parts(encode: Callable[[list[Any]], B], items: list[Any]) -> B:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.base import clone
 from strucker import GPRegressor, MoleculeKernel, check_kernel
 from strucker.data import crippen
 from strucker.data.descriptors import columns_of
+from strucker.data.molecules import matches
 from strucker.datasets import load_freesolv
 
 Chem = pytest.importorskip("rdkit.Chem")
@@ -106,3 +108,10 @@ def test_ctrl_c_still_works_after_threads_have_encoded_molecules():
         signal.raise_signal(signal.SIGINT)
     """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "heard"
+
+
+@pytest.mark.parametrize("results", [[(), ((0,),)], [((0,),), ()]])
+def test_a_search_that_rdkit_cut_short_passes_on_the_ctrl_c(results):
+    molecule = Mock(**{"GetSubstructMatches.side_effect": results})
+    with pytest.raises(KeyboardInterrupt):
+        matches(molecule, "C")
