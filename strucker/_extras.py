@@ -1,6 +1,7 @@
 """Imports of optional dependencies."""
 
 import importlib
+import sys
 from types import ModuleType
 
 
@@ -14,3 +15,9 @@ def require(module: str, *, extra: str) -> ModuleType:
             f'In a clone of strucker, run: pip install ".[{extra}]"',
             name=error.name,
         ) from error
+
+
+def is_instance(item: object, module: str, name: str) -> bool:
+    """Whoever holds such an item has imported its module, so nobody else pays for the import."""
+    # The class may still be missing while another thread imports the module.
+    return isinstance(item, getattr(sys.modules.get(module), name, ()))

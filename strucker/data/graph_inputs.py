@@ -1,6 +1,5 @@
 """Every kind of graph that users pass, in one flat form."""
 
-import sys
 from collections.abc import Mapping, Set, Sized
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 import scipy.sparse
 
 from strucker._ext.networkx_walk import flatten
+from strucker._extras import is_instance
 from strucker.data.graph_attributes import Attributes, Records
 from strucker.data.molecules import as_molecule, atoms_and_bonds, atoms_of, is_molecule
 
@@ -25,9 +25,7 @@ class FlatGraph(NamedTuple):
 
 
 def is_networkx(item: object) -> bool:
-    # Whoever holds such a graph has imported networkx, so nobody else pays for the import.
-    networkx = sys.modules.get("networkx")
-    return networkx is not None and isinstance(item, networkx.Graph)
+    return is_instance(item, "networkx", "Graph")
 
 
 def flat_graph(item: Any) -> FlatGraph:

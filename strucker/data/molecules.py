@@ -4,7 +4,6 @@ Each call into RDKit costs about as much as all else that is done for an atom, s
 """
 
 import signal
-import sys
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -13,7 +12,7 @@ from typing import Any, TypeVar
 import joblib
 import numpy as np
 
-from strucker._extras import require
+from strucker._extras import is_instance, require
 from strucker.data.batch import Batch, ItemError
 from strucker.data.graph_attributes import Attributes
 
@@ -34,9 +33,7 @@ def rdkit(module: str = "Chem") -> Any:
 
 
 def is_molecule(item: object) -> bool:
-    # Whoever holds a molecule has imported RDKit, so nobody else needs it.
-    chem = sys.modules.get("rdkit.Chem")
-    return chem is not None and isinstance(item, chem.Mol)
+    return is_instance(item, "rdkit.Chem", "Mol")
 
 
 def as_molecule(item: Any) -> Any:

@@ -1,6 +1,5 @@
 """Strings, Biopython sequences and token lists as arrays of letter codes."""
 
-import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from strucker._ext.counts import find_columns
+from strucker._extras import is_instance
 from strucker.data.alphabets import ALPHABETS, DNA, DNA_COMPLEMENTS, ILLEGAL, Alphabet
 from strucker.data.batch import Batch, Encoder, ItemError
 from strucker.data.labels import NO_VOCABULARY, LabelCodes, Vocabulary
@@ -187,9 +187,8 @@ class _TokenCodes(LabelCodes):
 
 
 def _is_biopython(item: object) -> bool:
-    # Whoever holds such an item has imported its module, so nobody else pays for the import.
-    seq, record = sys.modules.get("Bio.Seq"), sys.modules.get("Bio.SeqRecord")
-    return bool(
-        (seq and isinstance(item, (seq.Seq, seq.MutableSeq)))
-        or (record and isinstance(item, record.SeqRecord))
+    return (
+        is_instance(item, "Bio.Seq", "Seq")
+        or is_instance(item, "Bio.Seq", "MutableSeq")
+        or is_instance(item, "Bio.SeqRecord", "SeqRecord")
     )
