@@ -13,7 +13,7 @@ SAME_AS_CLEAN = {
     "byte-order mark": "\ufeff" + CLEAN,
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons": SEMICOLONS,
     "decimal commas": SEMICOLONS.replace(".", ","),
@@ -157,7 +157,7 @@ def test_types_of_target(write, cells, expected):
         ("t.csv", "id,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4: .* summary"),
         ("t.csv", "sequence,y\nAC,é\n".encode("latin-1"), "not UTF-8"),
         ("t.csv", "sequence,y\nAC,1\n".encode("utf-16"), "UTF-8"),
-        ("t.csv.gz", gzip.compress(CLEAN.encode())[:-12], "cut short"),
+        ("t.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut short"),
         ("t.xlsx", b"PK\x03\x04", "workbook"),
     ],
 )
